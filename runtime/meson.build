@@ -1,0 +1,38 @@
+public_includes = include_directories('include')
+private_includes = include_directories('.')
+
+threads = dependency('threads')
+fmt = dependency('fmt', include_type: 'system')
+boost = dependency('boost', version: '>=1.81', include_type: 'system')
+
+# Each folder adds its own files and libraries, and uses only the folders before it.
+runtime_sources = []
+runtime_dependencies = [threads, fmt, boost]
+subdir('base')
+subdir('time')
+subdir('execute')
+subdir('reflect')
+subdir('schedule')
+subdir('config')
+subdir('app')
+
+libmainspring = library(
+  'mainspring',
+  runtime_sources,
+  include_directories: [public_includes, private_includes],
+  dependencies: runtime_dependencies,
+  version: meson.project_version(),
+  install: true,
+)
+
+mainspring_dep = declare_dependency(
+  include_directories: public_includes,
+  link_with: libmainspring,
+  dependencies: threads,
+)
+
+# For the project's own code that reaches behind the public headers.
+mainspring_internal_dep = declare_dependency(
+  include_directories: private_includes,
+  dependencies: [mainspring_dep, fmt],
+)

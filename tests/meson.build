@@ -1,0 +1,10 @@
+doctest = dependency('doctest', include_type: 'system')
+test_main = static_library('test_main', 'support/main.cpp', dependencies: doctest)
+test_dep = declare_dependency(
+  include_directories: include_directories('.'),
+  link_with: test_main,
+  dependencies: doctest,
+)
+
+subdir('time')
+subdir('config')

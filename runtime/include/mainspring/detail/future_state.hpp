@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+namespace mainspring::detail {
+
+class Route;
+
+struct Unit {};
+template <class R>
+using Stored = std::conditional_t<std::is_void_v<R>, Unit, R>;
+
+/// Runs once, when a state completes, and is then destroyed.
+struct Continuation {
+  Continuation() = default;
+  Continuation(const Continuation&) = delete;
+  virtual ~Continuation() = default;
+  virtual void resume() noexcept = 0;
+};
+
+/// The part of a Future's shared state that does not depend on the result's type.
+class FutureCore {
+ public:
+  FutureCore() = default;
+  FutureCore(const FutureCore&) = delete;
+  /// Reports an error that nobody has read.
+  virtual ~FutureCore();
+
+  [[nodiscard]] bool ready() const noexcept {
+    return (flags_.load(std::memory_order_acquire) & is_ready) != 0;
+  }
+  void wait();
+  bool wait_for(std::chrono::nanoseconds patience);
+  void when_ready(std::unique_ptr<Continuation> continuation) noexcept;
+
+  void complete() noexcept;
+  void fail(std::exception_ptr error) noexcept;
+  /// Once ready: the error, if any, which now counts as read.
+  std::exception_ptr take_error() noexcept { return std::exchange(error_, nullptr); }
+
+  /// Says what this state waits for, so that a worker can run that instead of blocking on it.
+  void depend_on(const std::shared_ptr<FutureCore>& source) noexcept;
+  /// Makes this state's errors be reported under the same name as those of `source`.
+  void inherit_origin(const FutureCore& source) noexcept { origin_ = source.origin_; }
+
+ protected:
+  /// Marks this as the state of a call that is about to be queued on `origin`.
+  void queue_on(std::shared_ptr<Route> origin) noexcept;
+  /// Whoever claims a queued call first, its executor or a waiter, runs or refuses it.
+  bool claim() noexcept {
+    return (flags_.fetch_and(~is_queued, std::memory_order_acq_rel) & is_queued) != 0;
+  }
+  virtual void run_claimed() noexcept {}
+
+ private:
+  class Waiter;
+
+  static constexpr std::uint32_t is_ready = 1, has_continuation = 2, has_sleeper = 4, is_queued = 8;
+
+  std::atomic<std::uint32_t> flags_{0};
+  std::exception_ptr error_;
+  std::unique_ptr<Continuation> continuation_;
+  std::shared_ptr<Route> origin_;
+  std::weak_ptr<FutureCore> source_;
+};
+
+template <class R>
+struct FutureState : FutureCore {
+  std::optional<Stored<R>> value;
+};
+
+template <class F>
+std::unique_ptr<Continuation> make_continuation(F callable) {
+  struct Holder final : Continuation {
+    explicit Holder(F&& f) : held(std::move(f)) {}
+    void resume() noexcept override { held(); }
+    F held;
+  };
+  return std::make_unique<Holder>(std::move(callable));
+}
+
+[[noreturn]] void throw_spent_future();
+std::exception_ptr broken_promise();
+
+}  // namespace mainspring::detail

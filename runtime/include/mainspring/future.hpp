@@ -1,0 +1,286 @@
+#pragma once
+
+#include <mainspring/detail/future_state.hpp>
+#include <mainspring/error.hpp>
+
+#include <concepts>
+#include <coroutine>
+
+namespace mainspring {
+
+template <class R>
+class Future;
+
+namespace detail {
+
+struct FutureAccess;
+
+/// Defined by <mainspring/asio.hpp>.
+template <class R, class Token>
+struct AsioWait;
+
+template <class T>
+struct Unwrap {
+  using type = T;
+};
+template <class R>
+struct Unwrap<Future<R>> {
+  using type = R;
+};
+template <class T>
+using Unwrapped = typename Unwrap<T>::type;
+template <class T>
+concept IsFuture = !std::same_as<T, Unwrapped<T>>;
+
+template <class R, class F, class Done>
+void fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Done done) noexcept;
+
+}  // namespace detail
+
+/// The result of an asynchronous call. It always completes: with a value, with the call's
+/// exception, or with CallError if the call never ran.
+///
+/// Move-only, and for one thread at a time. Dropping it neither waits nor cancels; an exception
+/// that nobody has read then goes to the App's error handler. `get`, `then` and `co_await` spend
+/// it, and using a spent Future throws Error.
+template <class R>
+class Future {
+  static_assert(!std::is_reference_v<R>, "a Future owns its result: return a value");
+
+ public:
+  using value_type = R;
+
+  /// A Future<void> that is complete (`return {};`). For any other R, a spent one.
+  Future() noexcept {
+    if constexpr (std::is_void_v<R>) value_.emplace();
+  }
+
+  /// A Future that is complete with `value`.
+  template <class Value = detail::Stored<R>>
+    requires(!detail::IsFuture<std::remove_cvref_t<Value>> &&
+             std::is_convertible_v<Value, detail::Stored<R>>)
+  Future(Value&& value)  // NOLINT(bugprone-forwarding-reference-overload)
+      : value_(std::in_place, std::forward<Value>(value)) {}
+
+  Future(Future&& other) noexcept(std::is_nothrow_move_constructible_v<detail::Stored<R>>)
+      : state_(std::move(other.state_)), value_(std::move(other.value_)) {
+    other.value_.reset();
+  }
+  Future& operator=(Future&& other) noexcept(
+      std::is_nothrow_move_constructible_v<detail::Stored<R>>) {
+    if (this == &other) return *this;
+    state_ = std::move(other.state_);
+    value_.reset();
+    if (other.value_) value_.emplace(std::move(*other.value_));
+    other.value_.reset();
+    return *this;
+  }
+
+  /// False once it is spent or moved from.
+  [[nodiscard]] bool valid() const noexcept { return state_ || value_; }
+  [[nodiscard]] bool ready() const noexcept { return state_ ? state_->ready() : valid(); }
+
+  /// Blocks until it is complete. A pool's thread may run the call itself if that is still queued.
+  /// Throws Error inside the serial object that would have to run the call.
+  void wait() const {
+    require_valid();
+    if (!ready()) state_->wait();
+  }
+
+  /// Blocks for at most `patience` of real time, and returns whether it is complete.
+  bool wait_for(std::chrono::nanoseconds patience) const {  // NOLINT(modernize-use-nodiscard)
+    require_valid();
+    return ready() || state_->wait_for(patience);
+  }
+
+  /// Waits, and returns the value or throws the error.
+  R get() {
+    wait();
+    Future spent(std::move(*this));
+    if (spent.state_) {
+      if (auto error = spent.state_->take_error()) std::rethrow_exception(std::move(error));
+    }
+    if constexpr (!std::is_void_v<R>) {
+      return std::move(spent.state_ ? *spent.state_->value : *spent.value_);
+    }
+  }
+
+  /// Calls `next` when this is complete: on the thread that completes it, or at once if it already
+  /// is. `next` takes the value, and then an error passes it by; or it takes the complete
+  /// Future<R>, to handle errors too. Returns the Future of what `next` returns.
+  template <class F>
+  auto then(F next) {
+    using Next = detail::Unwrapped<decltype(feed(next, std::move(*this)))>;
+    require_valid();
+    auto target = std::make_shared<detail::FutureState<Next>>();
+    if (state_) {
+      target->inherit_origin(*state_);
+      target->depend_on(state_);
+    }
+    when_ready([target, held = std::move(next)](Future done) mutable {
+      detail::fulfil(target, [&] { return feed(held, std::move(done)); }, [] {});
+    });
+    return Future<Next>(std::move(target));
+  }
+
+  /// Resumes the awaiting coroutine on the thread that completes this. An `asio::awaitable`
+  /// resumes on its own executor instead: include <mainspring/asio.hpp>.
+  auto operator co_await() {
+    struct Awaiter {
+      Future future;
+      std::atomic<bool> other_arrived{false};
+
+      [[nodiscard]] bool await_ready() const { return future.ready() || !future.valid(); }
+      // Whichever of this and the completion comes second goes on, so the stack does not grow.
+      bool await_suspend(std::coroutine_handle<> waiting) {
+        const auto state = future.state_;
+        state->when_ready(detail::make_continuation([this, waiting] {
+          if (other_arrived.exchange(true)) waiting.resume();
+        }));
+        return !other_arrived.exchange(true);
+      }
+      R await_resume() { return future.get(); }
+    };
+    return Awaiter{std::move(*this)};
+  }
+
+  /// With <mainspring/asio.hpp>, a Future is an Asio asynchronous operation.
+  template <class Token>
+  auto operator()(Token&& token)
+      -> decltype(detail::AsioWait<R, Token>::initiate(*this, std::forward<Token>(token))) {
+    return detail::AsioWait<R, Token>::initiate(*this, std::forward<Token>(token));
+  }
+
+ private:
+  template <class>
+  friend class Future;
+  friend struct detail::FutureAccess;
+
+  explicit Future(std::shared_ptr<detail::FutureState<R>> state) noexcept
+      : state_(std::move(state)) {}
+
+  void require_valid() const {
+    if (!valid()) detail::throw_spent_future();
+  }
+
+  template <class F>
+  static auto feed(F& next, Future&& done) {
+    if constexpr (std::is_void_v<R> && std::invocable<F&>) {
+      done.get();
+      return next();
+    } else if constexpr (takes_value<F>) {
+      return next(done.get());
+    } else {
+      return next(std::move(done));
+    }
+  }
+
+  // A generic callable gets the value: asking whether it takes a Future would instantiate it.
+  template <class F>
+  static constexpr bool takes_value = [] {
+    if constexpr (std::is_void_v<R>) {
+      return false;
+    } else if constexpr (requires { &F::operator(); } || std::is_pointer_v<F>) {
+      return !std::invocable<F&, Future>;
+    } else {
+      return true;
+    }
+  }();
+
+  template <class F>
+  void when_ready(F callback) {
+    if (ready()) return callback(std::move(*this));
+    const auto state = std::move(state_);
+    state->when_ready(detail::make_continuation(
+        [state, held = std::move(callback)]() mutable { held(Future(std::move(state))); }));
+  }
+
+  std::shared_ptr<detail::FutureState<R>> state_;
+  std::optional<detail::Stored<R>> value_;
+};
+
+namespace detail {
+
+struct FutureAccess {
+  template <class R>
+  static Future<R> adopt(std::shared_ptr<FutureState<R>> state) noexcept {
+    return Future<R>(std::move(state));
+  }
+  template <class R>
+  static const std::shared_ptr<FutureState<R>>& state(const Future<R>& future) noexcept {
+    return future.state_;
+  }
+  /// Passes the Future, once complete, to `callback`, which must not throw.
+  template <class R, class F>
+  static void when_ready(Future<R> future, F callback) {
+    future.require_valid();
+    future.when_ready(std::move(callback));
+  }
+};
+
+/// Completes `target` with what `produce` returns or throws, following a Future that it returns.
+/// Then calls `done`.
+template <class R, class F, class Done>
+void fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Done done) noexcept {
+  using Produced = decltype(produce());
+  std::exception_ptr error;
+  try {
+    if constexpr (IsFuture<Produced>) {
+      Future<R> inner = produce();
+      if (!inner.ready()) {
+        target->depend_on(FutureAccess::state(inner));
+        return FutureAccess::when_ready(std::move(inner), [target, done](Future<R> ready) {
+          fulfil(target, [&] { return ready.get(); }, done);
+        });
+      }
+      return fulfil(target, [&] { return inner.get(); }, done);
+    } else if constexpr (std::is_void_v<Produced>) {
+      produce();
+    } else {
+      target->value.emplace(produce());
+    }
+  } catch (...) {
+    error = std::current_exception();
+  }
+  error ? target->fail(std::move(error)) : target->complete();
+  done();
+}
+
+}  // namespace detail
+
+/// Completes a Future by hand, to bridge a callback API. Move-only, and for one thread at a time.
+/// The first completion counts. Dropping it unset completes the Future with CallError.
+template <class R>
+class Promise {
+ public:
+  Promise() = default;
+  Promise(Promise&&) noexcept = default;
+  Promise& operator=(Promise other) noexcept {
+    state_.swap(other.state_);
+    std::swap(future_, other.future_);
+    return *this;
+  }
+  ~Promise() {
+    if (state_) set_error(detail::broken_promise());
+  }
+
+  /// The one Future of this promise. A second call gives a spent one.
+  [[nodiscard]] Future<R> future() { return std::move(future_); }
+
+  template <class... Value>
+  void set_value(Value&&... value) {
+    if (!state_) return;
+    state_->value.emplace(std::forward<Value>(value)...);
+    std::exchange(state_, nullptr)->complete();
+  }
+
+  void set_error(std::exception_ptr error) noexcept {
+    if (state_) std::exchange(state_, nullptr)->fail(std::move(error));
+  }
+
+ private:
+  std::shared_ptr<detail::FutureState<R>> state_ = std::make_shared<detail::FutureState<R>>();
+  Future<R> future_ = detail::FutureAccess::adopt(state_);
+};
+
+}  // namespace mainspring

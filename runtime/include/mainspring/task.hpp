@@ -1,0 +1,122 @@
+#pragma once
+
+#include <mainspring/error.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace mainspring {
+
+/// A callable that runs at most once and owns what it captured. Move-only; one thread at a time.
+///
+/// A callable of up to `inline_size` bytes is kept without allocating. One that has a member
+/// `refuse(Refusal) noexcept` is told when it will never run, which is how a Future always
+/// completes: dropping a Task counts as refusing it with `shut_down`.
+class Task {
+ public:
+  static constexpr std::size_t inline_size = 120;
+
+  Task() noexcept = default;
+
+  template <class F>
+    requires(!std::same_as<std::decay_t<F>, Task> && std::invocable<std::decay_t<F>&>)
+  Task(F&& callable) {  // NOLINT(bugprone-forwarding-reference-overload)
+    using Held = std::decay_t<F>;
+    if constexpr (fits_inline<Held>) {
+      ::new (static_cast<void*>(storage_)) Held(std::forward<F>(callable));
+      operations_ = &operations_for<Held>;
+    } else {
+      ::new (static_cast<void*>(storage_))
+          Boxed<Held>{std::make_unique<Held>(std::forward<F>(callable))};
+      operations_ = &operations_for<Boxed<Held>>;
+    }
+  }
+
+  Task(Task&& other) noexcept { take(other); }
+  Task& operator=(Task&& other) noexcept {
+    if (this != &other) {
+      refuse(Refusal::shut_down);
+      take(other);
+    }
+    return *this;
+  }
+  ~Task() { refuse(Refusal::shut_down); }
+
+  explicit operator bool() const noexcept { return operations_ != nullptr; }
+
+  /// Runs the callable and destroys it, also when it throws. Does nothing if the Task is empty.
+  void operator()() {
+    if (const Operations* held = std::exchange(operations_, nullptr)) held->run(storage_);
+  }
+
+  /// Destroys the callable unrun. Returns whether it took note; if not, the loss is yours to report.
+  bool refuse(Refusal reason) noexcept {
+    const Operations* held = std::exchange(operations_, nullptr);
+    return held == nullptr || held->drop(storage_, &reason);
+  }
+
+  /// Destroys the callable unrun and untold, for when its submitter gets an exception instead.
+  void dismiss() noexcept {
+    if (const Operations* held = std::exchange(operations_, nullptr)) held->drop(storage_, nullptr);
+  }
+
+ private:
+  struct Operations {
+    void (*run)(void* self);
+    void (*relocate)(void* from, void* to) noexcept;
+    bool (*drop)(void* self, const Refusal* reason) noexcept;
+  };
+
+  template <class F>
+  static constexpr bool fits_inline =
+      sizeof(F) <= inline_size && alignof(F) <= alignof(void*) &&
+      std::is_nothrow_move_constructible_v<F>;
+
+  template <class F>
+  static constexpr bool refusable = requires(F& f) { f.refuse(Refusal::rejected); };
+
+  template <class F>
+  struct Boxed {
+    std::unique_ptr<F> held;
+    void operator()() { static_cast<void>((*held)()); }
+    void refuse(Refusal reason) noexcept
+      requires refusable<F>
+    {
+      held->refuse(reason);
+    }
+  };
+
+  template <class F>
+  struct Owner {
+    F& held;
+    explicit Owner(void* storage) noexcept : held(*std::launder(static_cast<F*>(storage))) {}
+    Owner(const Owner&) = delete;
+    ~Owner() { held.~F(); }
+  };
+
+  template <class F>
+  static constexpr Operations operations_for{
+      [](void* self) { static_cast<void>(Owner<F>(self).held()); },
+      [](void* from, void* to) noexcept { ::new (to) F(std::move(Owner<F>(from).held)); },
+      [](void* self, [[maybe_unused]] const Refusal* reason) noexcept {
+        const Owner<F> owner(self);
+        if constexpr (refusable<F>) {
+          if (reason != nullptr) owner.held.refuse(*reason);
+        }
+        return refusable<F>;
+      }};
+
+  void take(Task& other) noexcept {
+    operations_ = std::exchange(other.operations_, nullptr);
+    if (operations_ != nullptr) operations_->relocate(other.storage_, storage_);
+  }
+
+  const Operations* operations_ = nullptr;
+  alignas(void*) std::byte storage_[inline_size];
+};
+
+}  // namespace mainspring

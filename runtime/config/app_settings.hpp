@@ -1,11 +1,14 @@
 #pragma once
 
+#include <mainspring/calendar.hpp>
 #include <mainspring/config.hpp>
 #include <mainspring/executor.hpp>
 #include "config/setting.hpp"
 
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace mainspring::detail {
@@ -40,9 +43,16 @@ struct AppSettings {
   std::optional<Reference> async_executor, scheduler_executor, exception_handler;
   std::vector<ExecutorSettings> executors;
   std::vector<JobSettings> jobs;
+  std::vector<std::pair<std::string, Calendar>> calendars;
+  /// Each XML `bean`'s id, and its class as C++ spells it.
+  std::vector<std::pair<Reference, std::string>> beans;
 };
 
 /// Throws Error.
 AppSettings read_app_settings(const Config& config);
+
+/// The settings of a table that an optional library reads, such as "admin", with their keys
+/// unchecked and their placeholders filled. Throws Error.
+std::vector<Setting> read_section(const Config& config, std::string_view section);
 
 }  // namespace mainspring::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <mainspring/error.hpp>
+#include <mainspring/time.hpp>
+
+#include <chrono>
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+
+namespace mainspring {
+
+namespace detail {
+struct ConfigData;
+}
+
+/// Settings for an App and values for placeholders, from a file, from code or from both. A value,
+/// cheap to copy; its const members may be called from any thread.
+class Config {
+ public:
+  using Overrides = std::map<std::string, std::string, std::less<>>;
+
+  /// No settings. Placeholders still see the environment.
+  Config() = default;
+
+  /// Reads TOML, or Spring's `task:` XML if the name ends in ".xml". Throws Error, with file and
+  /// line, if the file cannot be read or has a key that is unknown. Values may hold placeholders,
+  /// so they are checked when an App takes the Config.
+  static Config load(const std::string& path);
+
+  /// Sets or replaces one value. A key under `app.`, `executors.`, `jobs.`, `calendars.` or
+  /// `admin.` is that setting ("executors.mail.max_size"); any other is a value for placeholders.
+  /// Throws Error for a setting that is unknown.
+  Config& set(std::string_view key, std::string_view value) { return put(key, std::string(value)); }
+
+  template <std::integral T>
+  Config& set(std::string_view key, T value) {
+    if constexpr (std::same_as<T, bool>) {
+      return put(key, value);
+    } else {
+      if (!std::in_range<std::int64_t>(value)) return put(key, std::to_string(value));
+      return put(key, static_cast<std::int64_t>(value));
+    }
+  }
+
+  template <class Rep, class Period>
+  Config& set(std::string_view key, std::chrono::duration<Rep, Period> value) {
+    const std::chrono::duration<double> rough = value;
+    if (!(std::chrono::abs(rough) <= max_duration)) {
+      throw Error(std::string(key) + ": a duration can be at most 50 years");
+    }
+    return put(key, std::chrono::round<Duration>(value));
+  }
+
+  /// Reads the file again, and keeps what was `set`. Throws as `load` does.
+  [[nodiscard]] Config reloaded() const;
+
+  /// The value or setting with this key, as text, with its placeholders unfilled.
+  [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
+
+  /// Fills each `${key}` and `${key:default}` from `overrides`, then this configuration, then the
+  /// environment, where `poll.rate` is also found as `POLL_RATE`. `$${` stands for a literal `${`.
+  /// Throws Error, naming the key.
+  [[nodiscard]] std::string resolve(std::string_view text, const Overrides& overrides = {}) const;
+
+ private:
+  friend struct detail::ConfigData;
+
+  Config& put(std::string_view key, std::variant<bool, std::int64_t, Duration, std::string> value);
+
+  std::shared_ptr<const detail::ConfigData> data_;
+};
+
+}  // namespace mainspring

@@ -1,1 +1,1 @@
-runtime_sources += files('suggest.cpp')
+runtime_sources += files('reporter.cpp', 'spin_lock.cpp', 'suggest.cpp')

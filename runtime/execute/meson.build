@@ -1,1 +1,12 @@
-runtime_sources += files()
+runtime_sources += files(
+  'adapter.cpp',
+  'executor.cpp',
+  'future.cpp',
+  'ledger.cpp',
+  'pool.cpp',
+  'queue_executor.cpp',
+  'route.cpp',
+  'serial.cpp',
+  'task_queue.cpp',
+  'this_thread.cpp',
+)

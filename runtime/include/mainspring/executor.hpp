@@ -72,6 +72,8 @@ struct PoolOptions {
   /// pool uses its own name.
   std::string thread_name_prefix{};
   Rejection rejection_policy = Rejection::wait;
+  /// False ends each thread after one task.
+  bool reuse_threads = true;
   /// Gets what a plain task throws, and a CallError for one that is refused. The default prints to
   /// standard error. Calls made through an App report to `App::on_error` instead.
   std::function<void(std::exception_ptr)> on_error{};

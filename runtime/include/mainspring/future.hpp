@@ -32,8 +32,8 @@ using Unwrapped = typename Unwrap<T>::type;
 template <class T>
 concept IsFuture = !std::same_as<T, Unwrapped<T>>;
 
-template <class R, class F, class Done>
-void fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Done done) noexcept;
+template <class R, class F, class Keep>
+bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Keep keep) noexcept;
 
 }  // namespace detail
 
@@ -84,13 +84,13 @@ class Future {
   /// Throws Error inside the serial object that would have to run the call.
   void wait() const {
     require_valid();
-    if (!ready()) state_->wait();
+    if (!ready()) detail::FutureCore::wait(state_, std::nullopt);
   }
 
   /// Blocks for at most `patience` of real time, and returns whether it is complete.
-  bool wait_for(std::chrono::nanoseconds patience) const {  // NOLINT(modernize-use-nodiscard)
+  bool wait_for(std::chrono::nanoseconds patience) const {
     require_valid();
-    return ready() || state_->wait_for(patience);
+    return ready() || detail::FutureCore::wait(state_, patience);
   }
 
   /// Waits, and returns the value or throws the error.
@@ -118,7 +118,7 @@ class Future {
       target->depend_on(state_);
     }
     when_ready([target, held = std::move(next)](Future done) mutable {
-      detail::fulfil(target, [&] { return feed(held, std::move(done)); }, [] {});
+      detail::fulfil(target, [&] { return feed(held, std::move(done)); }, [] { return 0; });
     });
     return Future<Next>(std::move(target));
   }
@@ -218,32 +218,50 @@ struct FutureAccess {
   }
 };
 
-/// Completes `target` with what `produce` returns or throws, following a Future that it returns.
-/// Then calls `done`.
-template <class R, class F, class Done>
-void fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Done done) noexcept {
-  using Produced = decltype(produce());
+/// Completes `target` with what `produce` returns or throws.
+template <class R, class F>
+void settle(FutureState<R>& target, F&& produce) noexcept {
   std::exception_ptr error;
   try {
-    if constexpr (IsFuture<Produced>) {
-      Future<R> inner = produce();
-      if (!inner.ready()) {
-        target->depend_on(FutureAccess::state(inner));
-        return FutureAccess::when_ready(std::move(inner), [target, done](Future<R> ready) {
-          fulfil(target, [&] { return ready.get(); }, done);
-        });
-      }
-      return fulfil(target, [&] { return inner.get(); }, done);
-    } else if constexpr (std::is_void_v<Produced>) {
+    if constexpr (std::is_void_v<R>) {
       produce();
     } else {
-      target->value.emplace(produce());
+      target.value.emplace(produce());
     }
   } catch (...) {
     error = std::current_exception();
   }
-  error ? target->fail(std::move(error)) : target->complete();
-  done();
+  error ? target.fail(std::move(error)) : target.complete();
+}
+
+/// Like `settle`, but follows a Future that `produce` returns. If that is not complete yet, returns
+/// false and holds what `keep` returns until it is.
+template <class R, class F, class Keep>
+bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce,
+            [[maybe_unused]] Keep keep) noexcept {
+  if constexpr (IsFuture<decltype(produce())>) {
+    struct Follower {
+      decltype(keep()) kept;
+      std::shared_ptr<FutureState<R>> target;
+      void operator()(Future<R> done) const {
+        settle(*target, [&] { return done.get(); });
+      }
+    };
+    try {
+      Future<R> inner = produce();
+      if (inner.valid() && !inner.ready()) {
+        target->depend_on(FutureAccess::state(inner));
+        FutureAccess::when_ready(std::move(inner), Follower{keep(), target});
+        return false;
+      }
+      settle(*target, [&] { return inner.get(); });
+    } catch (...) {
+      target->fail(std::current_exception());
+    }
+  } else {
+    settle(*target, produce);
+  }
+  return true;
 }
 
 }  // namespace detail
@@ -261,7 +279,7 @@ class Promise {
     return *this;
   }
   ~Promise() {
-    if (state_) set_error(detail::broken_promise());
+    if (state_ && !future_.valid()) set_error(detail::broken_promise());
   }
 
   /// The one Future of this promise. A second call gives a spent one.

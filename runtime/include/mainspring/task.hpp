@@ -53,7 +53,8 @@ class Task {
     if (const Operations* held = std::exchange(operations_, nullptr)) held->run(storage_);
   }
 
-  /// Destroys the callable unrun. Returns whether it took note; if not, the loss is yours to report.
+  /// Destroys the callable unrun. Returns whether it took note; if not, the loss is yours to
+  /// report.
   bool refuse(Refusal reason) noexcept {
     const Operations* held = std::exchange(operations_, nullptr);
     return held == nullptr || held->drop(storage_, &reason);
@@ -64,17 +65,22 @@ class Task {
     if (const Operations* held = std::exchange(operations_, nullptr)) held->drop(storage_, nullptr);
   }
 
+  /// Whether the callable says, by a member `spent()`, that running it would do nothing.
+  [[nodiscard]] bool spent() const noexcept {
+    return operations_ == nullptr || operations_->spent(storage_);
+  }
+
  private:
   struct Operations {
     void (*run)(void* self);
     void (*relocate)(void* from, void* to) noexcept;
     bool (*drop)(void* self, const Refusal* reason) noexcept;
+    bool (*spent)(const void* self) noexcept;
   };
 
   template <class F>
-  static constexpr bool fits_inline =
-      sizeof(F) <= inline_size && alignof(F) <= alignof(void*) &&
-      std::is_nothrow_move_constructible_v<F>;
+  static constexpr bool fits_inline = sizeof(F) <= inline_size && alignof(F) <= alignof(void*) &&
+                                      std::is_nothrow_move_constructible_v<F>;
 
   template <class F>
   static constexpr bool refusable = requires(F& f) { f.refuse(Refusal::rejected); };
@@ -108,6 +114,12 @@ class Task {
           if (reason != nullptr) owner.held.refuse(*reason);
         }
         return refusable<F>;
+      },
+      []([[maybe_unused]] const void* self) noexcept {
+        if constexpr (requires(const F& f) { f.spent(); }) {
+          return std::launder(static_cast<const F*>(self))->spent();
+        }
+        return false;
       }};
 
   void take(Task& other) noexcept {

@@ -28,8 +28,8 @@ struct TriggerContext {
 /// When a job runs. An immutable value, cheap to copy and safe to share between threads.
 class Trigger {
  public:
-  /// The next slot, or nothing to end the schedule. It is asked when the job starts and after each
-  /// run, on a thread of the App's, never twice at once for one job.
+  /// The next slot, or nothing to end the schedule. It is asked when the job starts or resumes and
+  /// after each run, from any thread, never twice at once for one job.
   using Function = std::function<std::optional<TimePoint>(const TriggerContext&)>;
 
   struct Never {};

@@ -36,8 +36,9 @@ class FutureCore {
   [[nodiscard]] bool ready() const noexcept {
     return (flags_.load(std::memory_order_acquire) & is_ready) != 0;
   }
-  void wait();
-  bool wait_for(std::chrono::nanoseconds patience);
+  /// Returns whether `state` is complete. Without `patience`, it always is.
+  static bool wait(const std::shared_ptr<FutureCore>& state,
+                   std::optional<std::chrono::nanoseconds> patience);
   void when_ready(std::unique_ptr<Continuation> continuation) noexcept;
 
   void complete() noexcept;
@@ -57,7 +58,11 @@ class FutureCore {
   bool claim() noexcept {
     return (flags_.fetch_and(~is_queued, std::memory_order_acq_rel) & is_queued) != 0;
   }
-  virtual void run_claimed() noexcept {}
+  [[nodiscard]] bool queued() const noexcept {
+    return (flags_.load(std::memory_order_acquire) & is_queued) != 0;
+  }
+  /// `self` owns this state.
+  virtual void run_claimed(std::shared_ptr<FutureCore>&& /*self*/) noexcept {}
 
  private:
   class Waiter;

@@ -1,0 +1,179 @@
+#include <mainspring/future.hpp>
+
+#include "execute/pool.hpp"
+#include "execute/route.hpp"
+#include "execute/serial.hpp"
+#include "execute/this_thread.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+namespace mainspring::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
+
+// States share a few mutexes, which keeps them small and this header out of users' files.
+struct alignas(cache_line) Stripe {
+  std::mutex mutex;
+  std::condition_variable completed;
+};
+
+Stripe& stripe_of(const FutureCore* state) {
+  static auto* const stripes = new std::array<Stripe, 61>;
+  return (
+      *stripes)[reinterpret_cast<std::uintptr_t>(state) / alignof(FutureCore) % stripes->size()];
+}
+
+// One continuation completes the next, so a long chain is unrolled before it fills the stack.
+void resume(std::unique_ptr<Continuation> continuation) noexcept {
+  constexpr int deepest = 64;
+  thread_local int depth = 0;
+  thread_local std::deque<std::unique_ptr<Continuation>>* put_off = nullptr;
+  if (put_off) return put_off->push_back(std::move(continuation));
+
+  const Scoped deeper(depth, depth + 1);
+  if (depth < deepest) return continuation->resume();
+  std::deque<std::unique_ptr<Continuation>> queue;
+  const Scoped collecting(put_off, &queue);
+  for (queue.push_back(std::move(continuation)); !queue.empty(); queue.pop_front()) {
+    queue.front()->resume();
+  }
+}
+
+}  // namespace
+
+/// One thread's wait for a state.
+class FutureCore::Waiter {
+ public:
+  explicit Waiter(const std::shared_ptr<FutureCore>& state) : state_(state) {}
+
+  bool wait(std::optional<Duration> patience) {
+    const bool helps = this_thread.pool && !patience;
+    if (helps || this_thread.serial_turn) look_at_queued_call(helps);
+    if (state_->ready() || (patience && *patience <= Duration::zero())) return state_->ready();
+
+    const auto start = Steady::now();
+    if (spin(start + std::min<Duration>(60us, patience.value_or(max_duration)))) return true;
+    if (patience) return sleep(start + std::min(*patience, max_duration));
+    // The call's executor can fill up later, so a thread that could help looks again and again.
+    for (Duration nap = helps ? 100us : max_duration; !sleep(Steady::now() + nap);) {
+      if (!helps) continue;
+      look_at_queued_call(helps);
+      nap = std::min<Duration>(2 * nap, 20ms);
+    }
+    return true;
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<FutureCore> queued_call() const {
+    std::shared_ptr<FutureCore> state = state_;
+    while (state && !state->queued()) {
+      std::unique_lock lock(stripe_of(state.get()).mutex);
+      auto source = state->source_.lock();
+      lock.unlock();
+      state = std::move(source);
+    }
+    return state;
+  }
+
+  void look_at_queued_call(bool helps) const {
+    while (std::shared_ptr<FutureCore> call = queued_call()) {
+      const std::shared_ptr<Route> route = call->origin_;
+      Serial* serial = route->serial();
+      if (serial && serial->contains_this_thread()) {
+        throw Error("waiting for " + route->name() +
+                    " inside the same [[serial]] object would never end; use `then` instead");
+      }
+      Pool* pool = serial ? Pool::behind(serial->target()) : route->pool();
+      // Another pool's call stays on that pool's threads for as long as it has one to spare.
+      if (!helps || !pool) return;
+      if (!pool->saturated() && (serial || pool != this_thread.pool)) return;
+      if (serial) return serial->rescue(*call);
+      if (FutureCore& claimed = *call; claimed.claim()) {
+        pool->trim();
+        claimed.run_claimed(std::move(call));
+      }
+    }
+  }
+
+  // A short call is over sooner than a sleeping thread could be woken.
+  [[nodiscard]] bool spin(Steady::time_point end) const noexcept {
+    do {
+      for (int i = 0; i < 100; ++i) {
+        if (state_->ready()) return true;
+        relax();
+      }
+      std::this_thread::yield();
+    } while (Steady::now() < end);
+    return false;
+  }
+
+  [[nodiscard]] bool sleep(Steady::time_point end) const {
+    const auto ready = [this] { return state_->ready(); };
+    const Ledger::Parked parked(ready);
+    Stripe& stripe = stripe_of(state_.get());
+    std::unique_lock lock(stripe.mutex);
+    state_->flags_.fetch_or(has_sleeper, std::memory_order_acq_rel);
+    return stripe.completed.wait_until(lock, end, ready);
+  }
+
+  const std::shared_ptr<FutureCore>& state_;
+};
+
+FutureCore::~FutureCore() {
+  if (!error_) return;
+  origin_ ? origin_->report(std::move(error_))
+          : Reporter().report("a Future that nobody read", std::move(error_));
+}
+
+bool FutureCore::wait(const std::shared_ptr<FutureCore>& state, std::optional<Duration> patience) {
+  return Waiter(state).wait(patience);
+}
+
+void FutureCore::when_ready(std::unique_ptr<Continuation> continuation) noexcept {
+  continuation_ = std::move(continuation);
+  if (flags_.fetch_or(has_continuation, std::memory_order_acq_rel) & is_ready) {
+    resume(std::move(continuation_));
+  }
+}
+
+void FutureCore::complete() noexcept {
+  const std::uint32_t before = flags_.fetch_or(is_ready, std::memory_order_acq_rel);
+  if (before & has_sleeper) {
+    Stripe& stripe = stripe_of(this);
+    {
+      const std::lock_guard sleeper_is_asleep(stripe.mutex);
+    }
+    stripe.completed.notify_all();
+  }
+  if (before & has_continuation) resume(std::move(continuation_));
+}
+
+void FutureCore::fail(std::exception_ptr error) noexcept {
+  error_ = std::move(error);
+  complete();
+}
+
+void FutureCore::depend_on(const std::shared_ptr<FutureCore>& source) noexcept {
+  const std::lock_guard lock(stripe_of(this).mutex);
+  source_ = source;
+}
+
+void FutureCore::queue_on(std::shared_ptr<Route> origin) noexcept {
+  origin_ = std::move(origin);
+  flags_.store(is_queued, std::memory_order_relaxed);
+}
+
+void throw_spent_future() {
+  throw Error("this Future is spent: its result was taken, or it was moved from");
+}
+
+std::exception_ptr broken_promise() {
+  return std::make_exception_ptr(
+      CallError("the Promise was destroyed without a result", Refusal::shut_down));
+}
+
+}  // namespace mainspring::detail

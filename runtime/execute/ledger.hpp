@@ -1,0 +1,82 @@
+#pragma once
+
+#include "base/reporter.hpp"
+#include "base/spin_lock.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <list>
+
+namespace mainspring::detail {
+
+/// Counts work in and out, on separate cache lines so that callers and workers do not contend.
+/// Leaving is the last thing that work does, so whoever sees it idle may destroy it.
+class Tally {
+ public:
+  void enter() noexcept { entered_.fetch_add(1); }
+  void leave() noexcept { left_.fetch_add(1); }
+
+  [[nodiscard]] std::uint64_t entered() const noexcept { return entered_; }
+  [[nodiscard]] std::uint64_t left() const noexcept { return left_; }
+  /// Zero only if there was a moment without work.
+  [[nodiscard]] std::uint64_t pending() const noexcept {
+    const std::uint64_t gone = left();
+    return entered() - gone;
+  }
+
+ private:
+  alignas(cache_line) std::atomic<std::uint64_t> entered_{0};
+  alignas(cache_line) std::atomic<std::uint64_t> left_{0};
+};
+
+/// What all of an App's calls and runs share. Routes keep it alive after the App has gone.
+class Ledger {
+ public:
+  enum class Admission {
+    open,
+    own_work,  ///< Only from the App's running work.
+    none,      ///< The stop's deadline has passed, and what is queued must not start either.
+  };
+
+  /// Says, while it lives, that the current thread's work is blocked until `released` is true.
+  class Parked {
+   public:
+    explicit Parked(std::function<bool()> released);
+    Parked(const Parked&) = delete;
+    ~Parked();
+
+   private:
+    Ledger* ledger_;
+    std::list<std::function<bool()>>::iterator place_;
+  };
+
+  struct Parking {
+    std::size_t blocked = 0;
+    /// Changes whenever a thread parks or goes on.
+    std::uint64_t epoch = 0;
+    friend bool operator==(const Parking&, const Parking&) = default;
+  };
+  [[nodiscard]] Parking parking() const;
+
+  void set_context_hook(ContextHook hook);
+  [[nodiscard]] const ContextHook* context_hook() const noexcept {
+    return context_hook_.load(std::memory_order_acquire);
+  }
+
+  Tally tally;
+  std::atomic<Admission> admission{Admission::open};
+  Reporter reporter;
+  /// Takes the place of `reporter` for async calls, if the configuration names a handler.
+  std::atomic<const Reporter*> call_reporter{&reporter};
+  Reporter named_call_reporter;
+
+ private:
+  std::atomic<const ContextHook*> context_hook_{nullptr};
+  mutable std::mutex mutex_;
+  /// Replaced hooks are kept, because a caller may still be in one.
+  std::list<ContextHook> context_hooks_;
+  std::list<std::function<bool()>> parked_;
+  std::uint64_t parking_epoch_ = 0;
+};
+
+}  // namespace mainspring::detail

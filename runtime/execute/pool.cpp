@@ -1,0 +1,232 @@
+#include "execute/pool.hpp"
+
+#include "execute/this_thread.hpp"
+
+#include <algorithm>
+
+namespace mainspring::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
+
+// Tasks that take longer than this probably block, so they get more threads than there are cores.
+constexpr Duration blocking_task = 20us;
+// Tasks that take less than this run no faster on a second core.
+constexpr Duration trivial_task = 1us;
+constexpr Duration shortest_nap = 50us, longest_nap = 1ms;
+// A thread spins before it sleeps only if its last pause was so short that spinning would have
+// paid.
+constexpr Duration spin_time = 50us, pause_worth_spinning = 100us;
+
+std::size_t cores() {
+  static const std::size_t count = std::max(1U, std::thread::hardware_concurrency());
+  return count;
+}
+
+}  // namespace
+
+Pool::Pool(const PoolOptions& options) : QueueExecutor(options, options.max_size) {}
+
+Pool* Pool::behind(Executor& executor) noexcept {
+  const auto* facade = dynamic_cast<ThreadPool*>(&executor);
+  return facade ? facade->pool_.get() : nullptr;
+}
+
+ExecutorStats Pool::stats() const {
+  ExecutorStats stats = queue_stats();
+  const std::lock_guard lock(mutex_);
+  stats.threads = workers_.size();
+  stats.max_threads = options().max_size;
+  return stats;
+}
+
+bool Pool::saturated() const noexcept { return queue_stats().running >= options().max_size; }
+
+Pool::Pushed Pool::push(Task& task, std::size_t allowance) {
+  const std::lock_guard lock(mutex_);
+  if (phase_ == Phase::refusing || (phase_ == Phase::draining && this_thread.pool != this)) {
+    return Pushed::closed;
+  }
+  // The first thread comes before the task, so that nothing is queued with nobody to run it.
+  const bool first = workers_.empty();
+  if (first && !spawn(Role::active)) {
+    throw CallError("the task was rejected: the system will not start a thread", Refusal::rejected);
+  }
+  if (!queue_.push(task, allowance)) return Pushed::full;
+  if (!first) recruit();
+  update_flag();
+  return Pushed::yes;
+}
+
+void Pool::recruit() noexcept {
+  const Role role = active_ == 0 ? Role::active : Role::standby;
+  Worker* recruit = standby_;
+  if (recruit && role == Role::standby) return;
+  if (!recruit && !idle_.empty()) {
+    recruit = idle_.back();  // The most recent, so that the others can time out.
+    idle_.pop_back();
+  }
+  if (recruit) {
+    assign(*recruit, role);
+    recruit->wake.notify_one();
+  } else if (workers_.size() < options().max_size) {
+    spawn(role);  // If that fails, the threads that there are get to the task.
+  }
+}
+
+bool Pool::spawn(Role role) noexcept {
+  try {
+    Workers fresh(1);
+    idle_.reserve(options().max_size);
+    fresh.front().thread = std::thread(
+        [pool = shared_from_this(), self = fresh.begin(), number = threads_started_ + 1] {
+          name_this_thread(pool->options().thread_name_prefix, std::to_string(number));
+          pool->work(self);
+        });
+    ++threads_started_;
+    assign(fresh.front(), role);
+    workers_.splice(workers_.end(), fresh);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+void Pool::assign(Worker& worker, Role role) noexcept {
+  if (worker.role == Role::active) --active_;
+  if (worker.role == Role::standby) standby_ = nullptr;
+  worker.role = role;
+  if (role == Role::active) ++active_;
+  if (role == Role::standby) {
+    standby_ = &worker;
+    mark_ = {Steady::now(), queue_.counts().finished};
+  }
+}
+
+void Pool::update_flag() noexcept {
+  const bool can_recruit = !idle_.empty() || workers_.size() < options().max_size;
+  queue_.set_flag(phase_ != Phase::open || active_ == 0 || (!standby_ && can_recruit));
+}
+
+void Pool::work(Workers::iterator self) {
+  this_thread.pool = this;
+  std::unique_lock lock(mutex_);
+  for (Time idle_since{};;) {
+    if (self->role == Role::standby) {
+      stand_by(*self, lock);
+    } else if (self->role == Role::idle) {
+      if (!idle(*self, lock) && try_to_leave(self, lock)) return;
+    } else {
+      lock.unlock();
+      run_tasks(idle_since);
+      idle_since = Steady::now();
+      lock.lock();
+      if (!options().reuse_threads && try_to_leave(self, lock)) return;
+      if (queue_.flag_if_empty()) assign(*self, Role::idle);
+    }
+  }
+}
+
+void Pool::run_tasks(Time idle_since) noexcept {
+  const bool spins = cores() > 1 && Steady::now() - idle_since < pause_worth_spinning;
+  Task task;
+  do {
+    for (std::size_t finished = 0; queue_.pop(task, finished); finished = 1) {
+      run(task);
+      if (!options().reuse_threads) return queue_.finish(1);
+    }
+  } while (spins && spin_for_work());
+}
+
+bool Pool::spin_for_work() const noexcept {
+  // Looking seldom lets a busy producer keep its cache line, and work arrive in runs.
+  for (const Time end = Steady::now() + spin_time; Steady::now() < end;) {
+    for (int look = 0; look < 8; ++look) {
+      for (int i = 0; i < 12; ++i) relax();
+      if (!queue_.empty()) return true;
+    }
+    std::this_thread::yield();
+  }
+  return false;
+}
+
+void Pool::stand_by(Worker& self, std::unique_lock<std::mutex>& lock) {
+  for (Duration nap = shortest_nap; self.role == Role::standby;) {
+    const TaskQueue::Counts counts = queue_.counts();
+    const Progress last = std::exchange(mark_, {Steady::now(), counts.finished});
+    const Duration effort = (mark_.time - last.time) * active_;
+    const std::uint64_t done = counts.finished - last.finished;
+    const bool backlog = counts.waiting() > active_ && active_ < cores();
+    const bool slow =
+        effort >= (backlog ? trivial_task : blocking_task) * done || !options().reuse_threads;
+
+    if (!slow) {
+      self.wake.wait_for(lock, nap);
+      nap = std::min(2 * nap, longest_nap);
+    } else if (queue_.flag_if_empty()) {
+      assign(self, Role::idle);
+    } else {
+      assign(self, Role::active);
+      // Whatever this thread does not take itself needs a new standby.
+      queue_.set_flag(true);
+      if (queue_.counts().waiting() > 1) recruit();
+      update_flag();
+    }
+  }
+}
+
+bool Pool::idle(Worker& self, std::unique_lock<std::mutex>& lock) {
+  if (active_ == 0) queue_.shrink();
+  idle_.push_back(&self);
+  const auto wanted = [&] { return self.role != Role::idle || phase_ != Phase::open; };
+  const bool timed_out = workers_.size() > options().core_size &&
+                         !self.wake.wait_for(lock, options().keep_alive, wanted);
+  if (!timed_out || workers_.size() <= options().core_size) self.wake.wait(lock, wanted);
+  if (self.role != Role::idle) return true;
+  std::erase(idle_, &self);
+  return false;
+}
+
+bool Pool::try_to_leave(Workers::iterator self, std::unique_lock<std::mutex>& lock) {
+  Workers leaving;
+  leaving.splice(leaving.end(), workers_, self);
+  assign(*self, Role::idle);
+  if (!queue_.flag_if_empty()) {
+    recruit();
+    if (active_ != 0 && queue_.counts().waiting() > 1) recruit();
+    if (active_ == 0) {  // No successor could be started.
+      workers_.splice(workers_.end(), leaving);
+      assign(*self, Role::active);
+      return false;
+    }
+  }
+  update_flag();
+  std::thread previous = std::exchange(departed_, std::move(self->thread));
+  if (workers_.empty()) all_left_.notify_all();
+  lock.unlock();
+  if (previous.joinable()) previous.join();
+  return true;
+}
+
+void Pool::stop(Queued queued) {
+  std::unique_lock lock(mutex_);
+  phase_ = std::max(phase_, queued == Queued::run ? Phase::draining : Phase::refusing);
+  update_flag();
+  for (Worker& worker : workers_) worker.wake.notify_one();
+  lock.unlock();
+  if (queued == Queued::refuse) refuse_queued(Refusal::shut_down);
+  if (this_thread.pool == this) return;
+
+  lock.lock();
+  all_left_.wait(lock, [&] { return workers_.empty(); });
+  std::thread last = std::move(departed_);
+  lock.unlock();
+  if (last.joinable()) last.join();
+}
+
+Pool::~Pool() {
+  if (departed_.joinable()) departed_.detach();  // It was stopped from inside, so nobody waits.
+}
+
+}  // namespace mainspring::detail

@@ -1,0 +1,117 @@
+#include "execute/route.hpp"
+
+#include <mainspring/call_site.hpp>
+#include "execute/pool.hpp"
+#include "execute/serial.hpp"
+#include "execute/this_thread.hpp"
+
+namespace mainspring {
+namespace detail {
+
+struct CarriedContext {
+  Context enter;
+};
+
+Route::Route(std::string name, std::shared_ptr<Ledger> ledger, std::shared_ptr<Executor> executor,
+             const void* owner)
+    : name_(std::move(name)),
+      ledger_(std::move(ledger)),
+      executor_(std::move(executor)),
+      owner_(owner),
+      pool_(Pool::behind(*executor_)),
+      serial_(dynamic_cast<Serial*>(executor_.get())) {}
+
+bool Route::admits_this_thread() const noexcept {
+  const Ledger::Admission admission = ledger_->admission;
+  const bool closed = closed_;
+  if (admission == Ledger::Admission::open && !closed) [[likely]]
+    return true;
+  const Route* caller = this_thread.route;
+  return admission != Ledger::Admission::none && caller && caller->ledger_ == ledger_ &&
+         (!closed || caller->owner_ == owner_);
+}
+
+void Route::report(std::exception_ptr error) const noexcept {
+  ledger_->call_reporter.load()->report(name_, std::move(error));
+}
+
+// A stop closes and then looks at the tallies; a call enters and then looks whether it is closed,
+// in `send`. One of them sees the other. Looking here too keeps refused calls out of the tallies,
+// where a stream of them would hold up the drain.
+Ticket::Ticket(Route& route) : route_(&route) {
+  if (!route.admits_this_thread()) return;
+  if (const ContextHook* hook = route.ledger().context_hook()) [[unlikely]] {
+    if (Context context = (*hook)()) context_ = new CarriedContext{std::move(context)};
+  }
+  route.ledger().tally.enter();
+  route.tally.enter();
+  counted_ = true;
+}
+
+Ticket::Ticket(const Ticket& other) noexcept : route_(other.route_), counted_(true) {
+  route_->ledger().tally.enter();
+  route_->tally.enter();
+}
+
+void Ticket::release() noexcept {
+  delete context_;
+  Ledger& ledger = route_->ledger();
+  route_->tally.leave();
+  ledger.tally.leave();
+}
+
+std::exception_ptr Ticket::run(void (*call)(void*), void* body) const noexcept {
+  if (route_->ledger().admission == Ledger::Admission::none) [[unlikely]] {
+    return refusal(Refusal::shut_down);
+  }
+  const Scoped inside(this_thread.route, route_);
+  try {
+    if (!context_) [[likely]] {
+      call(body);
+      return nullptr;
+    }
+    bool called = false;
+    context_->enter([&] {
+      if (!std::exchange(called, true)) call(body);
+    });
+    if (!called) throw Error("the context hook did not make the call");
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+std::exception_ptr Ticket::refusal(Refusal reason) const noexcept {
+  return refusal_error(reason, "a call of " + route_->name());
+}
+
+void Ticket::report(std::exception_ptr error) const noexcept { route_->report(std::move(error)); }
+
+}  // namespace detail
+
+void CallSite::send(Task&& task) const {
+  const detail::Route& route = *route_;
+  if (!route.admits_this_thread()) [[unlikely]] {
+    task.refuse(Refusal::shut_down);
+    return;
+  }
+  try {
+    route.pool() ? route.pool()->execute(std::move(task))
+                 : route.executor()->execute(std::move(task));
+  } catch (const CallError& error) {
+    task.dismiss();  // NOLINT(bugprone-use-after-move): a throw leaves it as it was
+    throw CallError(route.name() + ": " + error.what(), error.reason());
+  } catch (...) {
+    task.dismiss();
+    throw;
+  }
+}
+
+void CallSite::store(std::string arguments) const {
+  if (!route_->store) throw Error(route_->name() + " is not a durable method");
+  const detail::Ticket ticket(*route_);
+  if (!route_->admits_this_thread()) std::rethrow_exception(ticket.refusal(Refusal::shut_down));
+  route_->store(std::move(arguments));
+}
+
+}  // namespace mainspring

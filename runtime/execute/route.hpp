@@ -1,0 +1,48 @@
+#pragma once
+
+#include <mainspring/executor.hpp>
+#include "execute/ledger.hpp"
+
+#include <string>
+
+namespace mainspring::detail {
+
+class Pool;
+class Serial;
+
+/// The way from one method, or one kind of job, to its executor.
+class Route {
+ public:
+  /// Routes with the same `owner` belong to one object. It is only compared.
+  Route(std::string name, std::shared_ptr<Ledger> ledger, std::shared_ptr<Executor> executor,
+        const void* owner = nullptr);
+
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] const void* owner() const noexcept { return owner_; }
+  [[nodiscard]] Ledger& ledger() const noexcept { return *ledger_; }
+  [[nodiscard]] const std::shared_ptr<Executor>& executor() const noexcept { return executor_; }
+  /// The executor as a pool or a serial object, if it is one.
+  [[nodiscard]] Pool* pool() const noexcept { return pool_; }
+  [[nodiscard]] Serial* serial() const noexcept { return serial_; }
+
+  /// From now on, only the owner's running work may call.
+  void close() noexcept { closed_ = true; }
+  [[nodiscard]] bool admits_this_thread() const noexcept;
+
+  void report(std::exception_ptr error) const noexcept;
+
+  Tally tally;
+  /// For a durable method: stores a call's encoded arguments. Set before the first call.
+  std::function<void(std::string)> store;
+
+ private:
+  const std::string name_;
+  const std::shared_ptr<Ledger> ledger_;
+  const std::shared_ptr<Executor> executor_;
+  const void* const owner_;
+  Pool* const pool_;
+  Serial* const serial_;
+  std::atomic<bool> closed_{false};
+};
+
+}  // namespace mainspring::detail

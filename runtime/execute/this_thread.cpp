@@ -1,0 +1,51 @@
+#include "execute/this_thread.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+
+namespace mainspring::detail {
+namespace {
+
+struct Loops {
+  std::mutex mutex;
+  std::list<std::function<bool()>> probes;
+};
+
+// Never destroyed, because an App with static storage may outlive it otherwise.
+Loops& loops() {
+  static auto* const instance = new Loops;
+  return *instance;
+}
+
+}  // namespace
+
+constinit thread_local ThisThread this_thread;
+
+std::shared_ptr<void> adopt_loop(std::function<bool()> is_inside) {
+  const std::lock_guard lock(loops().mutex);
+  const auto place = loops().probes.insert(loops().probes.end(), std::move(is_inside));
+  return {&*place, [place](void*) {
+            const std::lock_guard erasing(loops().mutex);
+            loops().probes.erase(place);
+          }};
+}
+
+bool inside_loop() {
+  const std::lock_guard lock(loops().mutex);
+  return std::ranges::any_of(loops().probes, [](const auto& is_inside) { return is_inside(); });
+}
+
+bool may_wait_for_room() {
+  return !this_thread.pool && !this_thread.route && !this_thread.is_timer && !inside_loop();
+}
+
+void name_this_thread(const std::string& prefix, const std::string& suffix) noexcept {
+  constexpr std::size_t longest_name = 15;
+  const std::string name = prefix.substr(0, longest_name - suffix.size()) + suffix;
+  pthread_setname_np(pthread_self(), name.c_str());
+}
+
+}  // namespace mainspring::detail

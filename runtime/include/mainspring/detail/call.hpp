@@ -1,0 +1,116 @@
+#pragma once
+
+#include <mainspring/detail/coroutine.hpp>
+
+namespace mainspring::detail {
+
+struct CarriedContext;
+
+/// One accepted call. While it or a copy lives, the App does not destroy the call's object.
+class Ticket {
+ public:
+  /// Takes the caller's context, too.
+  explicit Ticket(Route& route);
+  Ticket(const Ticket& other) noexcept;
+  Ticket(Ticket&& other) noexcept
+      : route_(other.route_),
+        context_(other.context_),
+        counted_(std::exchange(other.counted_, false)) {}
+  ~Ticket() {
+    if (counted_) release();
+  }
+
+  /// Runs `body` as this call, and returns what it throws or, past the stop's deadline, CallError.
+  template <class F>
+  std::exception_ptr run(F& body) const noexcept {
+    return run([](void* erased) { (*static_cast<F*>(erased))(); }, &body);
+  }
+  [[nodiscard]] std::exception_ptr refusal(Refusal reason) const noexcept;
+  void report(std::exception_ptr error) const noexcept;
+
+ private:
+  std::exception_ptr run(void (*call)(void*), void* body) const noexcept;
+  void release() noexcept;
+
+  Route* route_;
+  CarriedContext* context_ = nullptr;
+  bool counted_ = false;
+};
+
+template <class F>
+struct PostedCall {
+  Ticket ticket;  // First, so that the arguments are destroyed while the object is still held.
+  F body;
+
+  void operator()() noexcept {
+    if (auto error = ticket.run(body)) ticket.report(std::move(error));
+  }
+  void refuse(Refusal reason) noexcept { ticket.report(ticket.refusal(reason)); }
+};
+
+template <class F>
+using CallResult = Unwrapped<decltype(detail::start(std::declval<F&>()))>;
+
+/// A call and its result in one allocation, so that a waiter can run it in place.
+template <class F, class R = CallResult<F>>
+class CallState final : public FutureState<R> {
+ public:
+  template <class Body>
+  CallState(const std::shared_ptr<Route>& route, Body&& body)
+      : ticket_(*route), body_(std::in_place, std::forward<Body>(body)) {
+    this->queue_on(route);
+  }
+
+  /// What the executor holds.
+  struct Handle {
+    std::shared_ptr<CallState> state;
+
+    void operator()() noexcept {
+      if (CallState& call = *state; call.claim()) call.run_claimed(std::move(state));
+    }
+    void refuse(Refusal reason) noexcept {
+      if (!state->claim()) return;
+      Ticket& ticket = state->ticket_;
+      const Turn turn{std::move(ticket), std::move(state)};
+      turn.call().fail(turn.ticket.refusal(reason));
+    }
+    [[nodiscard]] bool spent() const noexcept { return !state->queued(); }
+  };
+
+ private:
+  // Ends a call in order: the arguments go, then the state (which may report an unread error), and
+  // only then does the call stop counting as pending.
+  struct Turn {
+    Ticket ticket;
+    std::shared_ptr<FutureState<R>> state;
+
+    Turn(Ticket held, std::shared_ptr<FutureState<R>> owner) noexcept
+        : ticket(std::move(held)), state(std::move(owner)) {}
+    Turn(Turn&&) noexcept = default;
+    ~Turn() {
+      if (state) call().body_.reset();
+    }
+    [[nodiscard]] CallState& call() const noexcept { return static_cast<CallState&>(*state); }
+  };
+
+  void run_claimed(std::shared_ptr<FutureCore>&& self) noexcept override {
+    Turn turn{std::move(ticket_), std::static_pointer_cast<FutureState<R>>(std::move(self))};
+    bool started = false;
+    bool finished = true;
+    auto work = [&] {
+      started = true;
+      finished = detail::fulfil(
+          turn.state, [&] { return detail::start(*body_); },
+          [&] { return Turn{turn.ticket, turn.state}; });
+    };
+    if (auto error = turn.ticket.run(work)) {
+      started ? turn.ticket.report(std::move(error)) : this->fail(std::move(error));
+    }
+    if (!finished) turn.state.reset();
+  }
+
+  Ticket ticket_;
+  std::optional<F> body_;
+};
+
+}  // namespace mainspring::detail

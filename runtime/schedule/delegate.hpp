@@ -1,0 +1,31 @@
+#pragma once
+
+#include "schedule/job_table.hpp"
+
+namespace mainspring::detail {
+
+/// Owns the schedule of cluster-scoped jobs in place of the scheduler: what a store plugs in.
+/// It decides their slots and retries, and runs them with `Scheduler::launch`.
+///
+/// Called from any thread, with no lock held.
+class Delegate {
+ public:
+  Delegate() = default;
+  Delegate(const Delegate&) = delete;
+  virtual ~Delegate() = default;
+
+  /// The program says that `job` has this schedule: when the job starts, and after a reload.
+  virtual void declare(const Job& job, const Trigger& trigger, const JobPolicy& policy) = 0;
+  /// The job is cancelled on this node.
+  virtual void withdraw(const std::string& name) noexcept = 0;
+
+  virtual void set_paused(const std::string& name, bool paused) = 0;
+  virtual void run_now(const std::string& name) = 0;
+  virtual void reschedule(const std::string& name, const Trigger& trigger) = 0;
+  virtual void purge(const std::string& name) = 0;
+
+  /// Lays what is shared over the local status. Must not block.
+  virtual void complete(JobStatus& status) const = 0;
+};
+
+}  // namespace mainspring::detail

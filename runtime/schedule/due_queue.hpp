@@ -1,0 +1,155 @@
+#pragma once
+
+#include <mainspring/time.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace mainspring::detail {
+
+/// A job's place in a queue. It is never searched for: a change to the job makes it stale instead.
+struct Entry {
+  Duration due;
+  std::uint32_t job : 30;
+  /// The job has an executor of its own, and is not run in a batch.
+  std::uint32_t direct : 1;
+  /// It stands for the job's extra runs, not for its next slot.
+  std::uint32_t extra : 1;
+  std::uint32_t generation;
+};
+
+/// Owns the memory of entry lists, and reuses it, so that a steady load allocates nothing.
+class ChunkPool {
+ public:
+  struct Chunk {
+    Chunk* next;
+    std::uint32_t begin, end;
+    std::array<Entry, 63> entries;
+  };
+
+  Chunk* take();
+  void give(Chunk* chunk) noexcept { chunk->next = std::exchange(free_, chunk); }
+
+ private:
+  Chunk* free_ = nullptr;
+  std::vector<std::unique_ptr<Chunk[]>> blocks_;
+};
+
+/// First in, first out.
+class EntryList {
+ public:
+  [[nodiscard]] bool empty() const noexcept { return head_ == nullptr; }
+
+  void push(const Entry& entry, ChunkPool& pool) {
+    if (!tail_ || tail_->end == tail_->entries.size()) [[unlikely]] {
+      ChunkPool::Chunk* chunk = pool.take();
+      (tail_ ? tail_->next : head_) = chunk;
+      tail_ = chunk;
+    }
+    tail_->entries[tail_->end++] = entry;
+  }
+
+  Entry pop(ChunkPool& pool) noexcept {
+    const Entry entry = head_->entries[head_->begin++];
+    if (head_->begin == head_->end) [[unlikely]] {
+      pool.give(std::exchange(head_, head_->next));
+      if (!head_) tail_ = nullptr;
+    }
+    return entry;
+  }
+
+  /// An entry about `distance` places from the front, if there is one: for prefetching.
+  [[nodiscard]] const Entry* ahead(std::uint32_t distance) const noexcept {
+    if (!head_) return nullptr;
+    const std::uint32_t place = head_->begin + distance;
+    if (place < head_->end) return &head_->entries[place];
+    const ChunkPool::Chunk* next = head_->next;
+    return next && place - head_->end < next->end ? &next->entries[place - head_->end] : nullptr;
+  }
+
+ private:
+  ChunkPool::Chunk* head_ = nullptr;
+  ChunkPool::Chunk* tail_ = nullptr;
+};
+
+/// Entries by time, and first in, first out within one time: a radix heap, which is a hierarchical
+/// timing wheel without ticks. A push is O(1), and an entry moves at most once for each of the 11
+/// levels on its way out. Entries with one time leave without being compared or moved.
+class DueQueue {
+ public:
+  explicit DueQueue(ChunkPool& pool) noexcept : pool_(pool) {}
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+  void push(const Entry& entry) {
+    place(entry);
+    ++size_;
+  }
+
+  /// The earliest time in the queue, or Duration::max().
+  [[nodiscard]] Duration earliest() const noexcept {
+    return levels_in_use_ == 0 ? Duration::max() : buckets_[first_bucket()].earliest;
+  }
+
+  /// Passes every entry that is due at `now` to `take`, in order. `now` may go back.
+  template <class Take>
+  void pop_due(Duration now, Take take) {
+    if (key_of(now) < base_) keep_only([](const Entry&) { return true; });
+    while (earliest() <= now) {
+      for (EntryList due = open_first_bucket(); !due.empty(); --size_) take(due.pop(pool_));
+    }
+  }
+
+  void keep_only(const std::function<bool(const Entry&)>& wanted);
+
+ private:
+  static constexpr unsigned digit_bits = 6, radix = 1U << digit_bits, levels = 11;
+
+  struct Bucket {
+    EntryList entries;
+    Duration earliest = Duration::max();
+    Duration latest = Duration::min();
+  };
+
+  static std::uint64_t key_of(Duration time) noexcept {
+    return static_cast<std::uint64_t>(time.count()) ^ (std::uint64_t{1} << 63);
+  }
+
+  // An entry's level is the highest digit in which it differs from the base. One that is already
+  // past goes where the base itself would.
+  void place(const Entry& entry) {
+    const std::uint64_t key = std::max(key_of(entry.due), base_);
+    const auto level = static_cast<unsigned>(63 - std::countl_zero((key ^ base_) | 1)) / digit_bits;
+    const auto digit = static_cast<unsigned>(key >> (level * digit_bits)) % radix;
+    Bucket& bucket = buckets_[level * radix + digit];
+    bucket.entries.push(entry, pool_);
+    bucket.earliest = std::min(bucket.earliest, entry.due);
+    bucket.latest = std::max(bucket.latest, entry.due);
+    digits_in_use_[level] |= std::uint64_t{1} << digit;
+    levels_in_use_ |= 1U << level;
+  }
+
+  [[nodiscard]] unsigned first_bucket() const noexcept {
+    const auto level = static_cast<unsigned>(std::countr_zero(levels_in_use_));
+    return level * radix + static_cast<unsigned>(std::countr_zero(digits_in_use_[level]));
+  }
+
+  Bucket take_bucket(unsigned index) noexcept;
+  /// Its entries, if they are all due together. If not, spreads them over the levels below.
+  EntryList open_first_bucket();
+
+  ChunkPool& pool_;
+  std::uint64_t base_ = 0;
+  std::size_t size_ = 0;
+  unsigned levels_in_use_ = 0;
+  std::array<std::uint64_t, levels> digits_in_use_{};
+  std::array<Bucket, std::size_t{levels} * radix> buckets_{};
+};
+
+}  // namespace mainspring::detail

@@ -1,0 +1,374 @@
+#include "schedule/scheduler.hpp"
+
+#include "execute/route.hpp"
+#include "schedule/wait.hpp"
+
+#include <algorithm>
+
+namespace mainspring::detail {
+namespace {
+
+constexpr std::size_t longest_name = 1000;
+
+void check_name(const std::string& name) {
+  if (name.empty()) throw Error("a job needs a name");
+  if (name.size() > longest_name) throw Error("a job's name may have at most 1,000 bytes");
+}
+
+std::unique_ptr<JobDetails> details_for(JobPolicy policy) {
+  if (!policy.route && policy.options == JobOptions{}) return nullptr;
+  auto details = std::make_unique<JobDetails>();
+  details->policy = std::move(policy);
+  return details;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(std::shared_ptr<Clock> clock, std::shared_ptr<Ledger> ledger)
+    : clock_(std::move(clock)),
+      ledger_(std::move(ledger)),
+      jitter_seed_(static_cast<std::uint64_t>(clock_->now().time_since_epoch().count())),
+      announcer_(ledger_->reporter),
+      wall_offset_(clock_->now().time_since_epoch() - clock_->uptime()) {}
+
+Job Scheduler::handle(JobRecord& job) {
+  ++job.pins;
+  return {shared_from_this(), job};
+}
+
+Job Scheduler::add(std::string name, Trigger trigger, JobBody body, JobPolicy policy) {
+  check_name(name);
+  auto details = details_for(std::move(policy));
+  const Lock lock(lock_);
+  if (phase_ == Phase::stopped) throw Error("cannot schedule '" + name + "': the App has stopped");
+  JobRecord& job = jobs_.add(std::move(name));
+  job.body = std::move(body);
+  job.on_wall_clock = Timetable::follows_wall_clock(trigger);
+  job.trigger = std::move(trigger);
+  job.details = std::move(details);
+  return handle(job);
+}
+
+void Scheduler::start_job(const Job& job) {
+  Lock lock(lock_);
+  job.record_->started = true;
+  if (phase_ != Phase::running) return;
+  begin_job(lock, *job.record_, read_clocks(lock));
+  hand_over(lock);
+}
+
+void Scheduler::begin_job(Lock& lock, JobRecord& job, Duration now) {
+  if (job.cancelled || !job.started || job.begun) return;
+  job.begun = true;
+  if (delegate_ && job.policy().options.scope == Scope::cluster) return declare(lock, job);
+
+  plan_first_slot(lock, job, now);
+  if (job.policy().options.run_at_start && job.slot > now + from_uptime(job) && !job.paused) {
+    add_requested_run(job, now);
+  }
+  if (job.details && !job.details->extra_runs.empty()) arm_extra(job, now, now);
+}
+
+void Scheduler::declare(Lock& lock, JobRecord& job) {
+  const bool is_new = !job.delegated;
+  job.delegated = true;
+  const bool paused = job.paused;
+  job.paused = false;
+  const std::size_t requested = is_new && job.details ? job.details->extra_runs.size() : 0;
+  if (requested != 0) job.details->extra_runs.clear();
+
+  const Trigger trigger = job.trigger;
+  const JobPolicy policy = job.policy();
+  const std::shared_ptr<Delegate> delegate = delegate_;
+  Job pinned = handle(job);
+  const Unlocked unlocked(lock);
+  const Job declared = std::move(pinned);
+  delegate->declare(declared, trigger, policy);
+  // What was asked for before the job started.
+  if (paused) delegate->set_paused(job.name, true);
+  if (requested != 0) delegate->run_now(job.name);
+}
+
+void Scheduler::plan_first_slot(Lock& lock, JobRecord& job, Duration now) {
+  disarm(job);
+  job.slot = Slot::none;
+  job.awaits_runs = false;
+  if (std::holds_alternative<Trigger::Custom>(job.trigger.rule())) {
+    job.awaits_runs = true;
+    return plan_after_runs(lock, job, now);
+  }
+  if (Timetable::follows_runs(job.trigger) && places_taken(job) != 0) {
+    job.awaits_runs = !job.policy().options.hands_off;
+    if (job.awaits_runs) return;
+  }
+  Duration from = now + from_uptime(job);
+  // After a small step back, the slots up to the last one have had their runs.
+  if (const Duration last = job.last.scheduled.time_since_epoch();
+      job.on_wall_clock && last > from && last - from < clock_correction) {
+    from = last;
+  }
+  job.slot = timetable(job).first(from);
+  arm(job);
+}
+
+void Scheduler::set_trigger(Lock& lock, JobRecord& job, Trigger& trigger) {
+  const Duration now = read_clocks(lock);
+  if (job.cancelled) return;
+  std::swap(job.trigger, trigger);  // The caller destroys the old one, outside the lock.
+  job.on_wall_clock = Timetable::follows_wall_clock(job.trigger);
+  if (job.begun && !job.delegated) plan_first_slot(lock, job, now);
+}
+
+void Scheduler::redeclare(const Job& handle, std::optional<Trigger> trigger, JobPolicy policy) {
+  JobRecord& job = *handle.record_;
+  Lock lock(lock_);
+  if (!accepts_changes(job)) return;
+  const JobOptions before = job.policy().options;
+  const bool calendar_changed = job.policy().calendar != policy.calendar;
+  std::swap(job.need_details().policy, policy);
+  const JobOptions& after = job.policy().options;
+  if (!trigger && (calendar_changed || before.start_at != after.start_at ||
+                   before.end_at != after.end_at)) {
+    trigger = job.trigger;
+  }
+  disarm(job);
+  ++job.extra_generation;  // Its entries may name the old executor.
+  if (trigger) set_trigger(lock, job, *trigger);
+  if (!job.begun || job.cancelled) return;
+  const Duration now = read_clocks(lock);
+  for (const ExtraRun& extra : job.need_details().extra_runs) arm_extra(job, extra.due, now);
+  job.delegated ? declare(lock, job) : arm(job);
+  hand_over(lock);
+}
+
+std::optional<Job> Scheduler::find(std::string_view name) {
+  const Lock lock(lock_);
+  JobRecord* job = jobs_.find(name);
+  return job ? std::optional(handle(*job)) : std::nullopt;
+}
+
+std::vector<Job> Scheduler::jobs() {
+  constexpr std::size_t jobs_per_lock = 256;
+  std::vector<Job> found;
+  for (std::size_t index = 0;;) {
+    if (found.capacity() < found.size() + jobs_per_lock) found.reserve(2 * found.size() + jobs_per_lock);
+    const Lock lock(lock_);
+    if (index == jobs_.end()) return found;
+    for (const std::size_t end = std::min(index + jobs_per_lock, jobs_.end()); index < end; ++index) {
+      if (!jobs_[index].cancelled) found.push_back(handle(jobs_[index]));
+    }
+  }
+}
+
+void Scheduler::set_delegate(std::shared_ptr<Delegate> delegate) {
+  const Lock lock(lock_);
+  if (phase_ != Phase::created) throw Error("a store must be added before the App starts");
+  if (delegate_) throw Error("an App can have only one store");
+  delegate_ = std::move(delegate);
+}
+
+void Scheduler::launch(const Job& handle, ExtraRun run) {
+  JobRecord& job = *handle.record_;
+  Lock lock(lock_);
+  if (!accepts_changes(job)) {
+    lock.unlock();
+    return run.done({});
+  }
+  run.kind = ExtraRun::Kind::delegated;
+  const Duration now = run.due = clock_->uptime();
+  job.need_details().extra_runs.push_back(std::move(run));
+  arm_extra(job, now, now);
+  hand_over(lock);
+}
+
+void Scheduler::start(std::shared_ptr<Route> default_route) {
+  auto alarm = clock_->make_alarm([weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->ring();
+  });
+  Lock lock(lock_);
+  if (phase_ != Phase::created) return;
+  alarm_ = std::move(alarm);
+  default_route_ = std::move(default_route);
+  batches_default_jobs_ = default_route_->pool() != nullptr;
+  phase_ = Phase::running;
+  const Duration now = read_clocks(lock);
+  for (std::size_t index = 0; index < jobs_.end(); ++index) begin_job(lock, jobs_[index], now);
+  hand_over(lock);
+}
+
+void Scheduler::stop() {
+  std::vector<std::stop_source> sources;
+  Lock lock(lock_);
+  phase_ = Phase::stopped;
+  for (DueQueue* queue : {&by_uptime_, &by_wall_clock_}) {
+    queue->keep_only([](const Entry&) { return false; });
+  }
+  for (std::size_t i = 0; i < active_count_; ++i) sources.push_back(runs_[i]->stop);
+  const Duration now = clock_->uptime();
+  for (std::size_t index = 0; index < jobs_.end(); ++index) {
+    JobRecord& job = jobs_[index];
+    if (job.stop.stop_possible()) sources.push_back(job.stop);
+    if (!job.details || job.cancelled) continue;
+    // A run that was asked for is accepted work, and drains. A retry would have to be waited for.
+    const Pin pin(*this, lock, job);
+    drop_extras(lock, job, SkipReason::stopped, [&](const ExtraRun& extra) {
+      return !job.begun || extra.kind == ExtraRun::Kind::retry || extra.due > now;
+    });
+  }
+  lock.unlock();
+  for (std::stop_source& source : sources) source.request_stop();
+}
+
+void Scheduler::stop_timer() noexcept {
+  Lock lock(lock_);
+  const auto alarm = std::move(alarm_);
+  lock.unlock();
+}
+
+void Scheduler::clear() noexcept {
+  Lock lock(lock_);
+  const auto delegate = std::move(delegate_);
+  for (std::size_t index = 0; index < jobs_.end(); ++index) {
+    JobRecord& job = jobs_[index];
+    if (job.cancelled) continue;
+    const Pin pin(*this, lock, job);
+    cancel(lock, job);
+  }
+  lock.unlock();
+  announcer_.forget_listeners();
+}
+
+std::vector<std::string> Scheduler::running_jobs() const {
+  std::vector<std::string> names;
+  const Lock lock(lock_);
+  for (std::size_t i = 0; i < active_count_; ++i) names.push_back(runs_[i]->job->name);
+  return names;
+}
+
+bool Scheduler::accepts_changes(const JobRecord& job) const noexcept {
+  return !job.cancelled && phase_ != Phase::stopped;
+}
+
+template <class Shared, class Local>
+bool Scheduler::change(JobRecord& job, Shared shared, Local local) {
+  Lock lock(lock_);
+  if (!accepts_changes(job)) return false;
+  if (job.delegated) {
+    const std::shared_ptr<Delegate> delegate = delegate_;
+    lock.unlock();
+    shared(*delegate);
+    return true;
+  }
+  const bool changed = local(lock);
+  hand_over(lock);
+  return changed;
+}
+
+bool Scheduler::set_paused(JobRecord& job, bool paused) {
+  const auto shared = [&](Delegate& delegate) { delegate.set_paused(job.name, paused); };
+  return change(job, shared, [&](Lock& lock) {
+    if (paused) {
+      job.paused = true;
+      disarm(job);
+      return true;
+    }
+    const Duration now = read_clocks(lock);
+    if (!job.paused) return true;
+    job.paused = false;
+    if (!job.begun) return true;
+    if (std::holds_alternative<Trigger::Custom>(job.trigger.rule())) {
+      job.slot = Slot::none;
+      job.awaits_runs = true;
+    }
+    job.slot = timetable(job).after_pause(job.slot, now + from_uptime(job));
+    go_on(lock, job, now);
+    return true;
+  });
+}
+
+void Scheduler::add_requested_run(JobRecord& job, Duration now) {
+  job.need_details().extra_runs.push_back(
+      {.due = now, .run = {.scheduled_time = TimePoint(now + wall_offset_)}});
+}
+
+bool Scheduler::run_now(JobRecord& job) {
+  const auto shared = [&](Delegate& delegate) { delegate.run_now(job.name); };
+  return change(job, shared, [&](Lock& lock) {
+    const Duration now = read_clocks(lock);
+    if (!accepts_changes(job)) return false;
+    if (job.need_details().extra_runs.size() >= max_waiting_runs) return false;
+    add_requested_run(job, now);
+    if (job.begun) arm_extra(job, now, now);
+    return true;
+  });
+}
+
+bool Scheduler::reschedule(JobRecord& job, Trigger trigger) {
+  const auto shared = [&](Delegate& delegate) { delegate.reschedule(job.name, trigger); };
+  return change(job, shared, [&](Lock& lock) {
+    set_trigger(lock, job, trigger);
+    return true;
+  });
+}
+
+void Scheduler::cancel(Lock& lock, JobRecord& job) noexcept {
+  if (job.cancelled) return;
+  job.cancelled = true;
+  ++job.extra_generation;
+  disarm(job);
+  jobs_.forget_name(job);
+
+  std::vector<std::stop_source> sources;
+  if (job.stop.stop_possible()) sources.push_back(job.stop);
+  for (std::size_t i = 0; i < active_count_ && job.active_runs != 0; ++i) {
+    if (runs_[i]->job == &job) sources.push_back(runs_[i]->stop);
+  }
+  if (const auto delegate = job.delegated ? delegate_ : nullptr; delegate || !sources.empty()) {
+    const Unlocked unlocked(lock);
+    if (delegate) delegate->withdraw(job.name);
+    for (std::stop_source& source : sources) source.request_stop();
+  }
+  drop_extras(lock, job, std::nullopt, [](const ExtraRun&) { return true; });
+  release_if_ended(lock, job);
+}
+
+void Scheduler::release_if_ended(Lock& lock, JobRecord& job) noexcept {
+  if (!job.cancelled || job.active_runs != 0 || job.asking || job.releasing) return;
+  job.releasing = true;
+  JobBody body = std::exchange(job.body, {});
+  Trigger trigger;
+  if (std::holds_alternative<Trigger::Custom>(job.trigger.rule())) std::swap(trigger, job.trigger);
+  std::shared_ptr<Route> route = job.details ? std::move(job.details->policy.route) : nullptr;
+  {
+    const Unlocked unlocked(lock);
+    body = {};
+    trigger = {};
+    route.reset();
+  }
+  job.released = true;
+}
+
+void Scheduler::wait_until_ended(JobRecord& job) {
+  {
+    const Lock lock(lock_);
+    const auto me = std::this_thread::get_id();
+    if (job.details && job.details->asker == me) return;
+    for (std::size_t i = 0; i < active_count_; ++i) {
+      if (runs_[i]->job == &job && runs_[i]->thread == me) return;
+    }
+  }
+  wait_until(*clock_, [&] {
+    const Lock lock(lock_);
+    return job.released;
+  });
+}
+
+void Scheduler::purge(JobRecord& job) {
+  Lock lock(lock_);
+  const auto delegate = job.delegated ? delegate_ : nullptr;
+  cancel(lock, job);
+  lock.unlock();
+  if (delegate) delegate->purge(job.name);
+}
+
+}  // namespace mainspring::detail

@@ -27,6 +27,12 @@ Ledger::Parking Ledger::parking() const {
   return parking;
 }
 
+void Ledger::give_call_errors_to(ErrorHandler handler) {
+  const bool has_handler = handler != nullptr;
+  call_handler_.on_error(std::move(handler));
+  has_call_handler_ = has_handler;
+}
+
 void Ledger::set_context_hook(ContextHook hook) {
   const std::lock_guard lock(mutex_);
   context_hook_ = hook ? &context_hooks_.emplace_back(std::move(hook)) : nullptr;

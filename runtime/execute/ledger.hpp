@@ -58,6 +58,12 @@ class Ledger {
   };
   [[nodiscard]] Parking parking() const;
 
+  /// Where the errors of async calls go: to `handler`, or to `reporter` if that is empty.
+  void give_call_errors_to(ErrorHandler handler);
+  [[nodiscard]] const Reporter& call_reporter() const noexcept {
+    return has_call_handler_ ? call_handler_ : reporter;
+  }
+
   void set_context_hook(ContextHook hook);
   [[nodiscard]] const ContextHook* context_hook() const noexcept {
     return context_hook_.load(std::memory_order_acquire);
@@ -66,12 +72,11 @@ class Ledger {
   Tally tally;
   std::atomic<Admission> admission{Admission::open};
   Reporter reporter;
-  /// Takes the place of `reporter` for async calls, if the configuration names a handler.
-  std::atomic<const Reporter*> call_reporter{&reporter};
-  Reporter named_call_reporter;
 
  private:
   std::atomic<const ContextHook*> context_hook_{nullptr};
+  std::atomic<bool> has_call_handler_{false};
+  Reporter call_handler_;
   mutable std::mutex mutex_;
   /// Replaced hooks are kept, because a caller may still be in one.
   std::list<ContextHook> context_hooks_;

@@ -179,7 +179,9 @@ void Pool::stand_by(Worker& self, std::unique_lock<std::mutex>& lock) {
 bool Pool::idle(Worker& self, std::unique_lock<std::mutex>& lock) {
   if (active_ == 0) queue_.shrink();
   idle_.push_back(&self);
-  const auto wanted = [&] { return self.role != Role::idle || phase_ != Phase::open; };
+  const auto wanted = [&] {
+    return self.role != Role::idle || phase_ != Phase::open || joiners_ != 0;
+  };
   const bool timed_out = workers_.size() > options().core_size &&
                          !self.wake.wait_for(lock, options().keep_alive, wanted);
   if (!timed_out || workers_.size() <= options().core_size) self.wake.wait(lock, wanted);
@@ -216,10 +218,16 @@ void Pool::stop(Queued queued) {
   for (Worker& worker : workers_) worker.wake.notify_one();
   lock.unlock();
   if (queued == Queued::refuse) refuse_queued(Refusal::shut_down);
-  if (this_thread.pool == this) return;
+  release_threads();
+}
 
-  lock.lock();
+void Pool::release_threads() {
+  if (this_thread.pool == this) return;
+  std::unique_lock lock(mutex_);
+  ++joiners_;
+  for (Worker& worker : workers_) worker.wake.notify_one();
   all_left_.wait(lock, [&] { return workers_.empty(); });
+  --joiners_;
   std::thread last = std::move(departed_);
   lock.unlock();
   if (last.joinable()) last.join();

@@ -28,6 +28,8 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
   /// Whether every thread that it may have is running a task.
   [[nodiscard]] bool saturated() const noexcept;
   void stop(Queued queued);
+  /// Waits for the threads to run out of work and end. The pool goes on accepting tasks.
+  void release_threads();
 
  private:
   using Time = std::chrono::steady_clock::time_point;
@@ -63,6 +65,8 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
 
   mutable std::mutex mutex_;
   Phase phase_ = Phase::open;
+  /// Threads that are waiting for all workers to leave.
+  int joiners_ = 0;
   Workers workers_;
   std::vector<Worker*> idle_;
   Worker* standby_ = nullptr;

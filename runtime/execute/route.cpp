@@ -32,7 +32,7 @@ bool Route::admits_this_thread() const noexcept {
 }
 
 void Route::report(std::exception_ptr error) const noexcept {
-  ledger_->call_reporter.load()->report(name_, std::move(error));
+  ledger_->call_reporter().report(name_, std::move(error));
 }
 
 // A stop closes and then looks at the tallies; a call enters and then looks whether it is closed,

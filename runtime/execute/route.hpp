@@ -11,7 +11,7 @@ class Pool;
 class Serial;
 
 /// The way from one method, or one kind of job, to its executor.
-class Route {
+class Route : public std::enable_shared_from_this<Route> {
  public:
   /// Routes with the same `owner` belong to one object. It is only compared.
   Route(std::string name, std::shared_ptr<Ledger> ledger, std::shared_ptr<Executor> executor,

@@ -70,7 +70,7 @@ void Job::cancel() const {
 void Job::cancel_and_wait() const {
   const Job self = *this;
   self.cancel();
-  self.scheduler_->wait_until_ended(*self.record_);
+  self.scheduler_->wait_until_ended(self);
 }
 
 }  // namespace mainspring

@@ -97,7 +97,8 @@ class ManualClock::State {
   bool step(Duration limit) {
     std::unique_lock lock(mutex_);
     const auto bell = std::ranges::min_element(bells_, {}, &Bell::at);
-    const Duration rings = bell == bells_.end() ? Duration::max() : std::max(bell->at, uptime.load());
+    const Duration rings =
+        bell == bells_.end() ? Duration::max() : std::max(bell->at, uptime.load());
     const Duration wakes = sleepers_.empty() ? Duration::max() : sleepers_.begin()->first;
     const Duration next = std::min(rings, wakes);
     if (next > limit || next == Duration::max()) return false;
@@ -166,7 +167,8 @@ TimePoint ManualClock::now() const noexcept {
 Duration ManualClock::uptime() const noexcept { return state_->uptime; }
 
 void ManualClock::advance(Duration duration) {
-  if (duration < Duration::zero()) throw Error("time only advances; use step_wall_clock to go back");
+  if (duration < Duration::zero())
+    throw Error("time only advances; use step_wall_clock to go back");
   const State::Driving driving(*state_);
   state_->run_until(uptime() + duration);
 }

@@ -25,8 +25,6 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
   Scheduler(std::shared_ptr<Clock> clock, std::shared_ptr<Ledger> ledger);
 
-  // scheduler_control.cpp: the life of jobs.
-
   /// Adds a job that does nothing until `start_job`. Throws Error.
   Job add(std::string name, Trigger trigger, JobBody body, JobPolicy policy);
   /// Starts the job now, or with the scheduler.
@@ -34,14 +32,22 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// Gives a job what its program now declares. An empty `trigger` keeps the one that it has.
   void redeclare(const Job& job, std::optional<Trigger> trigger, JobPolicy policy);
   [[nodiscard]] std::optional<Job> find(std::string_view name);
-  [[nodiscard]] std::vector<Job> jobs();
+  /// All of them, unless there are many more than `enough`.
+  [[nodiscard]] std::vector<Job> jobs(std::size_t enough = JobTable::max_jobs);
+  [[nodiscard]] JobPolicy policy_of(const Job& job) const;
+  /// Whether this thread is running the job, or asking its trigger.
+  [[nodiscard]] bool is_inside(const Job& job) const;
 
   /// Before `start`.
   void set_delegate(std::shared_ptr<Delegate> delegate);
-  /// Runs a delegated job. `run.done` is called once, with no lock held, whatever happens.
+  /// Runs a job for a delegate or a test. `run.done` is called once, with no lock held, whatever
+  /// happens.
   void launch(const Job& job, ExtraRun run);
 
-  void start(std::shared_ptr<Route> default_route);
+  /// Makes `launch` possible. Only the first call counts.
+  void connect(std::shared_ptr<Route> default_route);
+  /// After `connect`.
+  void start();
   /// No further slot is handed over, and every run is asked to stop.
   void stop();
   /// Once nothing runs: ends the timer. The jobs' statuses stay.
@@ -75,6 +81,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// A step back of this much is a correction: slots before it are run again.
   static constexpr Duration clock_correction = std::chrono::hours(3);
 
+  // scheduler_control.cpp: the life of jobs.
+
   Job handle(JobRecord& job);
   void unpin(JobRecord& job) noexcept {
     if (--job.pins == 0 && job.released) jobs_.recycle(job);
@@ -93,7 +101,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   bool reschedule(JobRecord& job, Trigger trigger);
   void cancel(Lock& lock, JobRecord& job) noexcept;
   void release_if_ended(Lock& lock, JobRecord& job) noexcept;
-  void wait_until_ended(JobRecord& job);
+  void wait_until_ended(const Job& job);
   void purge(JobRecord& job);
 
   // scheduler_status.cpp

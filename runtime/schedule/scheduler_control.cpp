@@ -127,8 +127,8 @@ void Scheduler::redeclare(const Job& handle, std::optional<Trigger> trigger, Job
   const bool calendar_changed = job.policy().calendar != policy.calendar;
   std::swap(job.need_details().policy, policy);
   const JobOptions& after = job.policy().options;
-  if (!trigger && (calendar_changed || before.start_at != after.start_at ||
-                   before.end_at != after.end_at)) {
+  if (!trigger &&
+      (calendar_changed || before.start_at != after.start_at || before.end_at != after.end_at)) {
     trigger = job.trigger;
   }
   disarm(job);
@@ -139,25 +139,6 @@ void Scheduler::redeclare(const Job& handle, std::optional<Trigger> trigger, Job
   for (const ExtraRun& extra : job.need_details().extra_runs) arm_extra(job, extra.due, now);
   job.delegated ? declare(lock, job) : arm(job);
   hand_over(lock);
-}
-
-std::optional<Job> Scheduler::find(std::string_view name) {
-  const Lock lock(lock_);
-  JobRecord* job = jobs_.find(name);
-  return job ? std::optional(handle(*job)) : std::nullopt;
-}
-
-std::vector<Job> Scheduler::jobs() {
-  constexpr std::size_t jobs_per_lock = 256;
-  std::vector<Job> found;
-  for (std::size_t index = 0;;) {
-    if (found.capacity() < found.size() + jobs_per_lock) found.reserve(2 * found.size() + jobs_per_lock);
-    const Lock lock(lock_);
-    if (index == jobs_.end()) return found;
-    for (const std::size_t end = std::min(index + jobs_per_lock, jobs_.end()); index < end; ++index) {
-      if (!jobs_[index].cancelled) found.push_back(handle(jobs_[index]));
-    }
-  }
 }
 
 void Scheduler::set_delegate(std::shared_ptr<Delegate> delegate) {
@@ -181,15 +162,20 @@ void Scheduler::launch(const Job& handle, ExtraRun run) {
   hand_over(lock);
 }
 
-void Scheduler::start(std::shared_ptr<Route> default_route) {
+void Scheduler::connect(std::shared_ptr<Route> default_route) {
   auto alarm = clock_->make_alarm([weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->ring();
   });
-  Lock lock(lock_);
-  if (phase_ != Phase::created) return;
+  const Lock lock(lock_);
+  if (default_route_ || phase_ != Phase::created) return;
   alarm_ = std::move(alarm);
   default_route_ = std::move(default_route);
   batches_default_jobs_ = default_route_->pool() != nullptr;
+}
+
+void Scheduler::start() {
+  Lock lock(lock_);
+  if (phase_ != Phase::created) return;
   phase_ = Phase::running;
   const Duration now = read_clocks(lock);
   for (std::size_t index = 0; index < jobs_.end(); ++index) begin_job(lock, jobs_[index], now);
@@ -236,13 +222,6 @@ void Scheduler::clear() noexcept {
   }
   lock.unlock();
   announcer_.forget_listeners();
-}
-
-std::vector<std::string> Scheduler::running_jobs() const {
-  std::vector<std::string> names;
-  const Lock lock(lock_);
-  for (std::size_t i = 0; i < active_count_; ++i) names.push_back(runs_[i]->job->name);
-  return names;
 }
 
 bool Scheduler::accepts_changes(const JobRecord& job) const noexcept {
@@ -348,18 +327,11 @@ void Scheduler::release_if_ended(Lock& lock, JobRecord& job) noexcept {
   job.released = true;
 }
 
-void Scheduler::wait_until_ended(JobRecord& job) {
-  {
-    const Lock lock(lock_);
-    const auto me = std::this_thread::get_id();
-    if (job.details && job.details->asker == me) return;
-    for (std::size_t i = 0; i < active_count_; ++i) {
-      if (runs_[i]->job == &job && runs_[i]->thread == me) return;
-    }
-  }
+void Scheduler::wait_until_ended(const Job& job) {
+  if (is_inside(job)) return;
   wait_until(*clock_, [&] {
     const Lock lock(lock_);
-    return job.released;
+    return job.record_->released;
   });
 }
 

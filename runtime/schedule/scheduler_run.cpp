@@ -161,7 +161,8 @@ Scheduler::ActiveRun& Scheduler::activate(JobRecord& job, Duration now, std::sto
 
   if (job.body.takes_run()) {
     const bool is_own = !stop.stop_possible();
-    run.stop = is_own ? std::exchange(job.stop, std::stop_source(std::nostopstate)) : std::move(stop);
+    run.stop =
+        is_own ? std::exchange(job.stop, std::stop_source(std::nostopstate)) : std::move(stop);
     // A fresh source has no callbacks, so it can be stopped under the lock.
     if (!run.stop.stop_possible() || phase_ == Phase::stopped) run.stop = std::stop_source();
     if (phase_ == Phase::stopped) run.stop.request_stop();

@@ -2,6 +2,49 @@
 
 namespace mainspring::detail {
 
+std::optional<Job> Scheduler::find(std::string_view name) {
+  const Lock lock(lock_);
+  JobRecord* job = jobs_.find(name);
+  return job ? std::optional(handle(*job)) : std::nullopt;
+}
+
+std::vector<Job> Scheduler::jobs(std::size_t enough) {
+  constexpr std::size_t jobs_per_lock = 256;
+  std::vector<Job> found;
+  for (std::size_t index = 0;;) {
+    if (found.capacity() < found.size() + jobs_per_lock)
+      found.reserve(2 * found.size() + jobs_per_lock);
+    const Lock lock(lock_);
+    if (index == jobs_.end() || found.size() >= enough) return found;
+    for (const std::size_t end = std::min(index + jobs_per_lock, jobs_.end()); index < end;
+         ++index) {
+      if (!jobs_[index].cancelled) found.push_back(handle(jobs_[index]));
+    }
+  }
+}
+
+std::vector<std::string> Scheduler::running_jobs() const {
+  std::vector<std::string> names;
+  const Lock lock(lock_);
+  for (std::size_t i = 0; i < active_count_; ++i) names.push_back(runs_[i]->job->name);
+  return names;
+}
+
+JobPolicy Scheduler::policy_of(const Job& job) const {
+  const Lock lock(lock_);
+  return job.record_->policy();
+}
+
+bool Scheduler::is_inside(const Job& handle) const {
+  const JobRecord& job = *handle.record_;
+  const auto me = std::this_thread::get_id();
+  const Lock lock(lock_);
+  for (std::size_t i = 0; i < active_count_ && job.active_runs != 0; ++i) {
+    if (runs_[i]->job == &job && runs_[i]->thread == me) return true;
+  }
+  return job.details && job.details->asker == me;
+}
+
 JobStatus Scheduler::status(const JobRecord& job) const {
   JobStatus status;
   status.name = job.name;

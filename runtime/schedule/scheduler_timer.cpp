@@ -107,7 +107,8 @@ void Scheduler::correct_for_step(Lock& lock, Duration step, Duration now) {
   for (std::size_t index = 0; index < jobs_.end(); ++index) {
     JobRecord& job = jobs_[index];
     if (!job.begun || job.cancelled || job.delegated) continue;
-    const bool awaits_start = job.runs == 0 && job.active_runs == 0 && job.policy().options.start_at;
+    const bool awaits_start =
+        job.runs == 0 && job.active_runs == 0 && job.policy().options.start_at;
     if (job.on_wall_clock ? !starts_over : !awaits_start) continue;
     const Pin pin(*this, lock, job);
     if (job.details) job.details->last_slot.reset();

@@ -94,7 +94,8 @@ Duration Timetable::after_pause(Duration slot, Duration now) const {
   return slot >= now ? slot : allowed_from(now, slot);
 }
 
-// The `n`th slot back from `now`, and no earlier than `slot`. Looks back over a window that doubles.
+// The `n`th slot back from `now`, and no earlier than `slot`. Looks back over a window that
+// doubles.
 Duration Timetable::nth_latest(Duration slot, Duration now, std::int64_t n) const {
   const auto* rate = std::get_if<Trigger::FixedRate>(&rule_);
   for (Duration window = rate ? rate->period : 1s;; window *= 2) {

@@ -57,6 +57,10 @@ class CallSite {
   void store(std::string arguments) const;
 
  private:
+  friend const std::shared_ptr<detail::Route>& route_of(const CallSite& site) noexcept {
+    return site.route_;
+  }
+
   void send(Task&& task) const;
 
   std::shared_ptr<detail::Route> route_;

@@ -30,6 +30,7 @@ class JobBody {
 
   /// `run` and this must live until the result is complete.
   Future<void> operator()(const Run& run) const { return call_(run); }
+  explicit operator bool() const noexcept { return call_ != nullptr; }
   [[nodiscard]] bool takes_run() const noexcept { return takes_run_; }
 
  private:
@@ -53,8 +54,8 @@ class JobBody {
 enum class JobState {
   scheduled,  ///< It waits for its next slot, or for the App to start.
   running,
-  paused,     ///< A run from before the pause may still be going: see `JobStatus::running`.
-  finished,   ///< It has no more slots, or the App has stopped.
+  paused,    ///< A run from before the pause may still be going: see `JobStatus::running`.
+  finished,  ///< It has no more slots, or the App has stopped.
   cancelled,
 };
 

@@ -45,7 +45,8 @@ struct JobOptions {
   /// One more run as soon as the job starts.
   bool run_at_start = false;
   Scope scope = Scope::cluster;
-  /// A fixed delay or custom trigger goes on from each run's start, as it does with `[[async]]`.
+  /// As with `[[async]]`: the default executor is the async one, and a fixed delay or custom
+  /// trigger goes on from each run's start.
   bool hands_off = false;
 
   friend bool operator==(const JobOptions&, const JobOptions&) = default;

@@ -1,0 +1,137 @@
+#include <mainspring/app.hpp>
+
+#include "app/core.hpp"
+
+#include <algorithm>
+
+namespace mainspring {
+namespace {
+
+using Purpose = detail::Executors::Purpose;
+
+std::shared_ptr<Clock> require(std::shared_ptr<Clock> clock) {
+  if (!clock) throw Error("an App needs a clock, not a null pointer");
+  return clock;
+}
+
+}  // namespace
+
+void Health::add(Problem problem) {
+  level = std::max(level, problem.level);
+  if (++problem_count <= max_problems) problems.push_back(std::move(problem));
+}
+
+std::string_view to_string(Health::Level level) noexcept {
+  return level == Health::Level::up ? "up" : level == Health::Level::down ? "down" : "degraded";
+}
+
+App::App(Config config) : App(system_clock(), std::move(config)) {}
+
+App::App(Clock& clock, Config config)
+    : App(std::shared_ptr<Clock>(std::shared_ptr<void>(), &clock), std::move(config)) {}
+
+App::App(std::shared_ptr<Clock> clock, Config config)
+    : core_(std::make_unique<detail::AppCore>(*this, require(std::move(clock)), config,
+                                              detail::read_app_settings(config))) {}
+
+App::~App() {
+  if (core_->shut_down()) return;
+  log(LogLevel::error, "an App was destroyed by its own work, so its objects are never destroyed");
+  static_cast<void>(core_.release());  // NOLINT(bugprone-unused-return-value)
+}
+
+void App::adopt(detail::AnyObject object, Instance instance) {
+  core_->adopt(std::move(object), std::move(instance));
+}
+void App::remove_object(const void* identity) { core_->remove(identity); }
+void App::remove(std::string_view instance) { core_->remove_instance(instance); }
+void App::use(std::shared_ptr<PostProcessor> processor) { core_->use(std::move(processor)); }
+
+Job App::schedule(std::string name, Trigger trigger, JobBody body, JobOptions options) {
+  if (!body) throw Error("the job '" + name + "' has no body");
+  Job job = core_->with_book([&](detail::JobBook& book) {
+    return book.add(std::move(name), {std::move(trigger), std::move(options)}, std::move(body));
+  });
+  try {
+    core_->services().scheduler.start_job(job);
+  } catch (...) {
+    job.cancel();
+    throw;
+  }
+  return job;
+}
+
+std::optional<Job> App::find_job(std::string_view name) const {
+  return core_->services().scheduler.find(name);
+}
+
+Job App::job(std::string_view name) const {
+  if (std::optional<Job> found = find_job(name)) return *std::move(found);
+  throw Error(detail::no_such_job(name, core_->services().scheduler));
+}
+
+std::vector<Job> App::jobs() const { return core_->services().scheduler.jobs(); }
+void App::pause_all() { std::ranges::for_each(jobs(), &Job::pause); }
+void App::resume_all() { std::ranges::for_each(jobs(), &Job::resume); }
+void App::cancel_all() { std::ranges::for_each(jobs(), &Job::cancel); }
+
+void App::add_calendar(std::string name, Calendar calendar) {
+  core_->with_book([&](auto& book) { book.add_calendar(std::move(name), std::move(calendar)); });
+}
+void App::add_trigger(std::string name, Trigger trigger) {
+  core_->with_book([&](auto& book) { book.add_trigger(std::move(name), std::move(trigger)); });
+}
+
+const CallSite& App::site(std::string_view executor) {
+  return core_->services().executors.site(executor);
+}
+void App::add_executor(std::string name, PoolOptions options) {
+  core_->services().executors.add(std::move(name), std::move(options));
+}
+void App::add_executor(std::string name, std::shared_ptr<Executor> executor) {
+  core_->services().executors.add(std::move(name), std::move(executor));
+}
+void App::set_async_executor(std::string name) {
+  core_->services().executors.set_default(Purpose::calls, std::move(name));
+}
+void App::set_scheduler_executor(std::string name) {
+  core_->services().executors.set_default(Purpose::jobs, std::move(name));
+}
+std::vector<std::pair<std::string, ExecutorStats>> App::executor_stats() const {
+  return core_->services().executors.stats();
+}
+void App::carry_context(ContextHook hook) {
+  core_->services().ledger->set_context_hook(std::move(hook));
+}
+
+void App::on_error(ErrorHandler handler) {
+  core_->services().ledger->reporter.on_error(std::move(handler));
+}
+void App::on_log(LogHandler handler) {
+  core_->services().ledger->reporter.on_log(std::move(handler));
+}
+void App::on_job_event(JobListener listener) {
+  if (!listener) throw Error("on_job_event needs a function");
+  core_->services().scheduler.announcer().listen(std::move(listener));
+}
+void App::add_error_handler(std::string name, ErrorHandler handler) {
+  core_->add_error_handler(std::move(name), std::move(handler));
+}
+void App::log(LogLevel level, std::string_view text) const noexcept {
+  core_->services().ledger->reporter.log(level, text);
+}
+Health App::health() const { return core_->health(); }
+
+Config App::config() const { return core_->config(); }
+void App::reload() { reload(config().reloaded()); }
+void App::reload(Config config) { core_->reload(std::move(config)); }
+
+void App::start() { core_->start(); }
+std::optional<Overrun> App::stop(StopOptions options) { return core_->stop(options); }
+Future<std::optional<Overrun>> App::async_stop(StopOptions options) {
+  return core_->async_stop(options);
+}
+std::stop_token App::stop_token() const noexcept { return core_->stop_token(); }
+Clock& App::clock() const noexcept { return core_->services().clock; }
+
+}  // namespace mainspring

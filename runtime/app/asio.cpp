@@ -1,0 +1,146 @@
+// All that the App does with Asio beyond its timer: signals, and living in a user's loop.
+#include <mainspring/asio.hpp>
+
+#include "app/core.hpp"
+#include "execute/adapter.hpp"
+#include "execute/pool.hpp"
+#include "execute/serial.hpp"
+#include "execute/this_thread.hpp"
+#include "schedule/asio_clock.hpp"
+
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+
+namespace mainspring {
+
+namespace asio = boost::asio;
+
+namespace detail {
+namespace {
+
+// The io_context behind an executor, if it is a plain one or a strand.
+std::optional<asio::io_context::executor_type> loop_behind(const asio::any_io_executor& executor) {
+  using Plain = asio::io_context::executor_type;
+  const auto as = [&]<class Target>(std::type_identity<Target>) {
+    return executor.target_type() == typeid(Target) ? executor.target<Target>() : nullptr;
+  };
+  if (const auto* plain = as(std::type_identity<Plain>())) return *plain;
+  if (const auto* strand = as(std::type_identity<asio::strand<Plain>>())) {
+    return strand->get_inner_executor();
+  }
+  const auto* strand = as(std::type_identity<asio::strand<asio::any_io_executor>>());
+  return strand ? loop_behind(strand->get_inner_executor()) : std::nullopt;
+}
+
+class AsioAdapter final : public Adapter {
+ public:
+  explicit AsioAdapter(const asio::any_io_executor& executor)
+      : Adapter([executor](std::function<void()> run) { asio::post(executor, std::move(run)); }),
+        context_(asio::query(executor, asio::execution::context)) {
+    if (const auto loop = loop_behind(executor)) {
+      adopted_ = adopt_loop([plain = *loop] { return plain.running_in_this_thread(); });
+    }
+  }
+
+  [[nodiscard]] asio::execution_context& context() const noexcept { return context_; }
+
+ private:
+  asio::execution_context& context_;
+  std::shared_ptr<void> adopted_;
+};
+
+/// Lets a coroutine go on wherever its call or job runs. Its steps are part of work that has been
+/// accepted, so no bound or policy applies to them.
+class RouteExecutor {
+ public:
+  explicit RouteExecutor(std::shared_ptr<const Route> route) noexcept : route_(std::move(route)) {}
+
+  // Timers and sockets need an event loop. One thread serves all coroutines on Mainspring's pools.
+  [[nodiscard]] asio::execution_context& query(asio::execution::context_t) const {
+    Executor& base = route_->serial() ? route_->serial()->target() : *route_->executor();
+    if (const auto* adapter = dynamic_cast<const AsioAdapter*>(&base)) return adapter->context();
+    static asio::thread_pool shared_loop(1);
+    return shared_loop;
+  }
+  static constexpr auto query(asio::execution::blocking_t) noexcept {
+    return asio::execution::blocking.never;
+  }
+  [[nodiscard]] RouteExecutor require(asio::execution::blocking_t::never_t) const noexcept {
+    return *this;
+  }
+
+  template <class F>
+  void execute(F step) const {
+    Task task = Step<F>{route_, std::move(step)};
+    QueueExecutor* queue = route_->serial();
+    if (!queue) queue = route_->pool();
+    queue ? queue->execute_exempt(std::move(task)) : route_->executor()->execute(std::move(task));
+  }
+
+  friend bool operator==(const RouteExecutor&, const RouteExecutor&) = default;
+
+ private:
+  template <class F>
+  struct Step {
+    std::shared_ptr<const Route> route;
+    F step;
+
+    void operator()() {
+      const Scoped inside(this_thread.route, route.get());
+      std::move(step)();
+    }
+    // Dropping the step destroys the coroutine, which completes its Future with CallError.
+    void refuse(Refusal) noexcept {}
+  };
+
+  std::shared_ptr<const Route> route_;
+};
+
+}  // namespace
+
+asio::any_io_executor current_asio_executor() {
+  if (!this_thread.route)
+    throw Error("a coroutine can be started only from a job or an async call");
+  return RouteExecutor(this_thread.route->shared_from_this());
+}
+
+}  // namespace detail
+
+std::shared_ptr<Clock> on(asio::io_context& loop) { return detail::clock_on(loop); }
+
+std::shared_ptr<Executor> asio_executor(asio::any_io_executor executor) {
+  if (!executor) throw Error("asio_executor needs an executor, not an empty one");
+  return std::make_shared<detail::AsioAdapter>(executor);
+}
+
+int App::run() {
+  // The signals stay caught through the drain: supervisors often send one twice.
+  asio::io_context loop(1);
+  asio::signal_set signals(loop, SIGINT, SIGTERM);
+  signals.async_wait([](boost::system::error_code, int) {});
+  const std::stop_callback on_stop(stop_token(), [&] { loop.stop(); });
+
+  int status = EXIT_SUCCESS;
+  try {
+    if (!core_->has_started()) start();
+    loop.run();
+  } catch (...) {
+    core_->services().ledger->reporter.report("the start", std::current_exception());
+    status = EXIT_FAILURE;
+  }
+  if (stop()) {
+    // Destructors would pull objects away from under the threads that still run.
+    std::cout.flush();
+    std::clog.flush();
+    std::fflush(nullptr);
+    std::_Exit(EXIT_FAILURE);
+  }
+  return status;
+}
+
+}  // namespace mainspring

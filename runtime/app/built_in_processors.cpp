@@ -1,0 +1,190 @@
+#include "app/built_in_processors.hpp"
+
+#include "app/names.hpp"
+#include "config/job_spec.hpp"
+#include "execute/route.hpp"
+
+namespace mainspring::detail {
+namespace {
+
+using reflect::Annotation;
+using reflect::Method;
+
+std::string place_of(const Annotation& annotation) {
+  const auto& [file, line, column] = annotation.location;
+  return std::string(file) + ":" + std::to_string(line) + ":" + std::to_string(column);
+}
+
+// Puts the annotation's place before the message of an error in `work`.
+template <class F>
+auto at(const Annotation& annotation, F work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw error_at(place_of(annotation), error.what());
+  }
+}
+
+std::string executor_of(const Object& object, const Annotation& annotation) {
+  return object.resolve(annotation.get<std::string_view>("executor").value_or(""));
+}
+
+std::vector<Setting> settings_of(const Annotation& annotation, const Config& config,
+                                 const Config::Overrides& overrides) {
+  std::vector<Setting> settings;
+  const auto fill = [&]<class T>(const T& value) -> SettingValue {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      return at(annotation, [&] { return config.resolve(value, overrides); });
+    } else {
+      return value;
+    }
+  };
+  for (const auto& [key, value] : annotation.arguments) {
+    settings.push_back({std::string(key), std::visit(fill, value), place_of(annotation)});
+  }
+  return settings;
+}
+
+JobBody call_of(void* object, const Method& method, Method::Call call) {
+  if (method.parameters.empty()) return [=] { return call(object, nullptr, nullptr); };
+  if (method.parameters.front().type.is<Run>()) {
+    return [=](const Run& run) {
+      void* argument = const_cast<Run*>(&run);
+      return call(object, &argument, nullptr);
+    };
+  }
+  return [=](const Run& run) {
+    void* argument = const_cast<std::stop_token*>(&run.stop);
+    return call(object, &argument, nullptr);
+  };
+}
+
+class SerialProcessor final : public PostProcessor {
+ public:
+  void process(Object& object) override {
+    const Annotation* serial = object.type().annotation("serial");
+    if (!serial) return;
+    for (const Method& method : object.type().methods) {
+      for (const Annotation& annotation : method.annotations) {
+        if (annotation.name != "async" && annotation.name != "scheduled") continue;
+        const std::string executor =
+            at(annotation, [&] { return executor_of(object, annotation); });
+        if (!executor.empty()) return at(annotation, [&] { object.make_serial(executor); });
+      }
+    }
+    object.make_serial({});
+  }
+};
+
+class AsyncProcessor final : public PostProcessor {
+ public:
+  explicit AsyncProcessor(const BindDurable& bind_durable) : bind_durable_(bind_durable) {}
+
+  void process(Object& object) override {
+    for (const Method& method : object.type().methods) {
+      if (!method.site) continue;
+      const Annotation& async = *method.annotation("async");
+      at(async, [&] {
+        CallSite site = object.open_site(object.name_of(method), executor_of(object, async));
+        if (async.get<bool>("durable").value_or(false)) {
+          if (!bind_durable_) {
+            throw Error(object.name_of(method) +
+                        " is durable, which needs a store: call app.use(mainspring::sqlite(path)) "
+                        "or app.use(mainspring::postgres(url)) before adding the object");
+          }
+          route_of(site)->store = bind_durable_(object, method, site);
+        }
+        method.site(object.address()) = std::move(site);
+      });
+    }
+  }
+
+ private:
+  const BindDurable& bind_durable_;
+};
+
+class SchedulingProcessor final : public PostProcessor {
+ public:
+  void process(Object& object) override {
+    JobNamer namer(object);
+    for (const Method& method : object.type().methods) {
+      for (const Annotation& annotation : method.annotations) {
+        if (annotation.name != "scheduled") continue;
+        std::string name = namer.next(method);
+        if (const auto given = annotation.get<std::string_view>("name")) {
+          name = object.qualify(at(annotation, [&] { return object.resolve(*given); }));
+        }
+        object.schedule(std::move(name), plan_for(object, method, &annotation),
+                        body_for(object, method));
+      }
+    }
+  }
+};
+
+class HookProcessor final : public PostProcessor {
+ public:
+  void process(Object& object) override {
+    for (const Method& method : object.type().methods) {
+      if (method.annotation("on_start")) {
+        object.on_start(object.name_of(method), body_for(object, method));
+      }
+      if (method.annotation("on_stop")) {
+        object.on_stop(object.name_of(method), body_for(object, method));
+      }
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<std::shared_ptr<PostProcessor>> built_in_processors(const BindDurable& bind_durable) {
+  return {std::make_shared<SerialProcessor>(), std::make_shared<AsyncProcessor>(bind_durable),
+          std::make_shared<SchedulingProcessor>(), std::make_shared<HookProcessor>()};
+}
+
+bool can_be_scheduled(const Method& method) noexcept {
+  if (method.parameters.size() != 1) return method.parameters.empty();
+  const reflect::Type& type = method.parameters.front().type;
+  const bool cannot_change = type.is_const() || type.reference() == reflect::Type::Reference::none;
+  return cannot_change && (type.is<Run>() || type.is<std::stop_token>());
+}
+
+JobBody body_for(const Object& object, const Method& method) {
+  // A durable method's run is its stored call.
+  const bool runs_in_place = method.call_body && !method.replay;
+  return call_of(object.address(), method, runs_in_place ? method.call_body : method.call);
+}
+
+Object::Plan plan_for(const Object& object, const Method& method, const Annotation* scheduled) {
+  return [&object, &method, scheduled](const Config& config) {
+    JobSpec spec;
+    if (scheduled) spec = read_job_spec(settings_of(*scheduled, config, object.overrides()));
+    // The job does what the call would have done, so that its errors and retries are the job's.
+    if (method.call_body && !method.replay) {
+      JobOptions& options = spec.options;
+      options.hands_off = true;
+      if (!scheduled || !scheduled->find("max_concurrent")) {
+        options.max_concurrent = static_cast<int>(max_pool_threads);
+      }
+      if (options.executor.empty()) {
+        options.executor = executor_of(object, *method.annotation("async"));
+      }
+    }
+    return Schedule{std::move(spec.trigger), std::move(spec.options)};
+  };
+}
+
+std::string JobNamer::next(const Method& method) {
+  const int number = ++counts_[method.name];
+  return object_.name_of(method) + (number == 1 ? "" : "#" + std::to_string(number));
+}
+
+void JobNamer::skip_annotated() {
+  for (const Method& method : object_.type().methods) {
+    for (const Annotation& annotation : method.annotations) {
+      if (annotation.name == "scheduled") ++counts_[method.name];
+    }
+  }
+}
+
+}  // namespace mainspring::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mainspring/post_processor.hpp>
+
+#include <map>
+
+namespace mainspring::detail {
+
+/// What a store does for a durable method: it returns the function that stores a call, and runs
+/// stored calls through `site`.
+using BindDurable = std::function<std::function<void(std::string)>(
+    Object& object, const reflect::Method& method, const CallSite& site)>;
+
+/// For `serial`, `async`, `scheduled`, and `on_start` with `on_stop`, in the order that they need.
+/// `bind_durable` must outlive them, and is empty while there is no store.
+std::vector<std::shared_ptr<PostProcessor>> built_in_processors(const BindDurable& bind_durable);
+
+bool can_be_scheduled(const reflect::Method& method) noexcept;
+/// Calls a method that `can_be_scheduled`. An async one runs in place, on the job's executor.
+JobBody body_for(const Object& object, const reflect::Method& method);
+/// The schedule of one `[[scheduled]]`; without one, what the method itself implies.
+Object::Plan plan_for(const Object& object, const reflect::Method& method,
+                      const reflect::Annotation* scheduled);
+
+/// Gives "Class::method", then "Class::method#2" and so on.
+class JobNamer {
+ public:
+  explicit JobNamer(const Object& object) noexcept : object_(object) {}
+
+  std::string next(const reflect::Method& method);
+  /// Passes the numbers that the class's own annotations use.
+  void skip_annotated();
+
+ private:
+  const Object& object_;
+  std::map<std::string_view, int> counts_;
+};
+
+}  // namespace mainspring::detail

@@ -1,0 +1,71 @@
+#include "app/core.hpp"
+
+#include <algorithm>
+
+namespace mainspring::detail {
+
+Config AppCore::config() const {
+  const std::lock_guard lock(mutex_);
+  return book_.config();
+}
+
+void AppCore::add_error_handler(std::string name, ErrorHandler handler) {
+  const std::lock_guard lock(mutex_);
+  if (error_handlers_.contains(name)) {
+    throw Error("there is already an error handler named '" + name + "'");
+  }
+  if (const auto& chosen = book_.settings().exception_handler; chosen && chosen->name == name) {
+    ledger_->give_call_errors_to(handler);
+  }
+  error_handlers_.emplace(std::move(name), std::move(handler));
+}
+
+void AppCore::reload(Config config) {
+  AppSettings settings = read_app_settings(config);
+  std::unique_lock lock(mutex_);
+  if (phase_ == Phase::stopping) throw Error("cannot reload: the App has stopped");
+  const bool executors_changed = !executors_.agree_with(settings);
+  const std::vector<Job> added = apply(std::move(config), std::move(settings));
+  lock.unlock();
+  for (const Job& job : added) scheduler_->start_job(job);
+  if (executors_changed) {
+    ledger_->reporter.log(LogLevel::warning, "changes to executors take effect at the next start");
+  }
+}
+
+std::vector<Job> AppCore::apply(Config config, AppSettings settings) {
+  ErrorHandler handler;
+  if (const auto& chosen = settings.exception_handler) {
+    const auto found = error_handlers_.find(chosen->name);
+    if (found == error_handlers_.end()) {
+      throw error_at(chosen->where,
+                     no_such("error handler", chosen->name, names_in(error_handlers_),
+                             "use app.add_error_handler"));
+    }
+    handler = found->second;
+  }
+
+  std::vector<Declaration> configured;
+  ByName<bool> references;
+  for (const auto& object : objects_) {
+    if (settings.jobs.empty()) break;
+    for (std::string& name : object->references(settings)) references[std::move(name)] = true;
+    std::ranges::move(object->configured_jobs(settings), std::back_inserter(configured));
+  }
+  for (const JobSettings& entry : settings.jobs) {
+    if (!entry.ref || references.contains(entry.ref->name)) continue;
+    throw error_at(entry.ref->where, no_such("object", entry.ref->name, names_in(references),
+                                             "add it to the App before the start"));
+  }
+
+  std::vector<Job> added;
+  for (auto& [object, job] :
+       book_.apply(std::move(config), std::move(settings), std::move(configured))) {
+    static_cast<ManagedObject*>(object)->own(job);
+    added.push_back(std::move(job));
+  }
+  ledger_->give_call_errors_to(handler);
+  return added;
+}
+
+}  // namespace mainspring::detail

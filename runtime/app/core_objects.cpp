@@ -1,0 +1,149 @@
+#include "app/core.hpp"
+
+#include "execute/this_thread.hpp"
+#include "schedule/wait.hpp"
+
+namespace mainspring::detail {
+
+std::vector<std::shared_ptr<ManagedObject>> AppCore::objects() const {
+  const std::lock_guard lock(mutex_);
+  return {objects_.begin(), objects_.end()};
+}
+
+std::vector<std::shared_ptr<PostProcessor>> AppCore::processors() const {
+  const std::lock_guard lock(mutex_);
+  return processors_;
+}
+
+void AppCore::adopt(AnyObject erased, Instance instance) {
+  const void* identity = erased.identity;
+  const auto object =
+      std::make_shared<ManagedObject>(services_, std::move(erased), std::move(instance));
+  std::unique_lock lock(mutex_);
+  const std::string name = object->qualify(object->type().name);
+  if (phase_ == Phase::stopping) throw Error("cannot add " + name + ": the App has stopped");
+  if (by_identity_.contains(identity)) throw Error("this " + name + " has been added already");
+  by_identity_[identity] = objects_.insert(objects_.end(), object);
+  try {
+    for (const auto& processor : processors()) processor->process(*object);
+    for (Declaration& job : object->configured_jobs(book_.settings())) {
+      object->own(book_.add(std::move(job)));
+    }
+    if (phase_ == Phase::created) return;
+    lock.unlock();
+    start_object(object);
+  } catch (...) {
+    if (lock.owns_lock()) lock.unlock();
+    retire(object);
+    throw;
+  }
+}
+
+void AppCore::start_object(const std::shared_ptr<ManagedObject>& object) {
+  if (object->start()) object->start_jobs();
+}
+
+void AppCore::remove(const void* identity) {
+  std::unique_lock lock(mutex_);
+  const auto found = by_identity_.find(identity);
+  if (found == by_identity_.end())
+    throw Error("cannot remove an object that the App does not have");
+  const std::shared_ptr<ManagedObject> object = *found->second;
+  lock.unlock();
+  retire(object);
+}
+
+void AppCore::remove_instance(std::string_view instance) {
+  const auto all = objects();
+  std::vector<std::string_view> names;
+  bool found = false;
+  for (auto object = all.rbegin(); object != all.rend(); ++object) {
+    if ((*object)->instance().empty()) continue;
+    names.emplace_back((*object)->instance());
+    if (names.back() != instance) continue;
+    retire(*object);
+    found = true;
+  }
+  if (!found) throw Error(no_such("instance", instance, names));
+}
+
+bool AppCore::unlist(ManagedObject& object) noexcept {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_identity_.find(object.erased().identity);
+  if (found == by_identity_.end() || found->second->get() != &object) return false;
+  objects_.erase(found->second);
+  by_identity_.erase(found);
+  for (auto processor = processors_.rbegin(); processor != processors_.rend(); ++processor) {
+    (*processor)->release(object);
+  }
+  return true;
+}
+
+void AppCore::retire(const std::shared_ptr<ManagedObject>& object) noexcept {
+  // It counts as work, so that a stop waits for it and the App outlives it.
+  ledger_->tally.enter();
+  const auto finish = [this, object] {
+    drain_and_destroy(*object);
+    ledger_->tally.leave();
+  };
+  if (!unlist(*object)) return ledger_->tally.leave();
+  for (const Job& job : object->jobs()) {
+    job.cancel();
+    with_book([&](JobBook& book) { book.forget(job); });
+  }
+  if (!object->contains_this_thread() && !inside_loop()) return finish();
+  try {
+    helpers_.execute(finish);
+  } catch (const CallError&) {  // Without a thread to wait on, it goes when the App does.
+    object->close();
+    const std::lock_guard lock(mutex_);
+    objects_.push_back(object);
+    ledger_->tally.leave();
+  }
+}
+
+void AppCore::drain_and_destroy(ManagedObject& object) noexcept {
+  for (const Job& job : object.jobs()) job.cancel_and_wait();
+  if (object.has_stop_hooks()) {
+    // As in a stop, its own threads may call until its hook ends them, but not for ever.
+    const auto give_up = std::chrono::steady_clock::now() + default_stop_timeout / 2;
+    bool quiet = false;
+    wait_until(*clock_, [&] {
+      quiet = quiet || object.idle();
+      return quiet || std::chrono::steady_clock::now() > give_up;
+    });
+    if (!quiet) object.close_and_drain();
+  }
+  object.stop();
+  object.close_and_drain();
+  object.destroy();
+}
+
+void AppCore::use(std::shared_ptr<PostProcessor> processor) {
+  if (!processor) throw Error("use needs a post-processor, not a null pointer");
+  std::unique_lock lock(mutex_);
+  if (phase_ == Phase::stopping) throw Error("cannot add a post-processor: the App has stopped");
+  processor->attach(services_.app);
+  const auto all = objects();
+  try {
+    for (const auto& object : all) processor->process(*object);
+    if (phase_ == Phase::running) processor->start();
+  } catch (...) {
+    for (const auto& object : all) processor->release(*object);
+    lock.unlock();
+    processor->stopping();
+    processor->stop();
+    throw;
+  }
+  processors_.push_back(std::move(processor));
+  if (phase_ == Phase::created) return;
+  lock.unlock();
+  for (const auto& object : all) start_object(object);
+}
+
+void AppCore::set_bind_durable(BindDurable bind) {
+  const std::lock_guard lock(mutex_);
+  bind_durable_ = std::move(bind);
+}
+
+}  // namespace mainspring::detail

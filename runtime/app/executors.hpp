@@ -1,0 +1,70 @@
+#pragma once
+
+#include <mainspring/call_site.hpp>
+#include "app/names.hpp"
+#include "config/app_settings.hpp"
+#include "execute/route.hpp"
+
+namespace mainspring::detail {
+
+/// An App's executors by name, and the routes to them that belong to no object. Thread-safe.
+class Executors {
+ public:
+  enum class Purpose { calls, jobs };
+
+  Executors(std::shared_ptr<Ledger> ledger, Config config, const AppSettings& settings);
+
+  void add(std::string name, PoolOptions options);
+  void add(std::string name, std::shared_ptr<Executor> executor);
+  void set_default(Purpose purpose, std::string name);
+
+  /// An empty name is the default for calls. These throw Error for an unknown name.
+  [[nodiscard]] std::shared_ptr<Executor> get(std::string_view name);
+  [[nodiscard]] const CallSite& site(std::string_view name);
+  [[nodiscard]] std::shared_ptr<Route> route(std::string_view name);
+  [[nodiscard]] std::string default_name(Purpose purpose);
+
+  /// Whether `settings` asks for the executors that the App was made with.
+  [[nodiscard]] bool agree_with(const AppSettings& settings) const;
+
+  [[nodiscard]] std::vector<std::pair<std::string, ExecutorStats>> stats() const;
+  /// Whether `stats` shows all that they are doing.
+  [[nodiscard]] bool keep_stats() const;
+  [[nodiscard]] std::vector<std::shared_ptr<Route>> routes() const;
+
+  /// In the App's own pools and in adapters. A user's pool may hold tasks that are not the App's.
+  void refuse_queued();
+  /// Waits for the App's own pools' threads to end. New ones start if more work comes.
+  void release_threads();
+
+ private:
+  enum class Origin { built_in, configuration, app, user };
+
+  struct Named {
+    Origin origin;
+    std::shared_ptr<Executor> executor;
+    /// Set by the first use.
+    std::shared_ptr<Route> route{};
+    CallSite site{};
+  };
+
+  struct Default {
+    Reference choice;
+    bool is_configured = false;
+    bool is_used = false;
+  };
+
+  void put(std::string name, Origin origin, std::shared_ptr<Executor> executor);
+  Named& use(std::string_view name, std::string_view where = {});
+  Named& use(Purpose purpose);
+  [[nodiscard]] std::vector<std::pair<Origin, std::shared_ptr<Executor>>> snapshot() const;
+
+  const std::shared_ptr<Ledger> ledger_;
+  const Config config_;
+  const std::string summary_;
+  mutable std::mutex mutex_;
+  ByName<Named> named_;
+  std::map<Purpose, Default> defaults_;
+};
+
+}  // namespace mainspring::detail

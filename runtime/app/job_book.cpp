@@ -1,0 +1,232 @@
+#include "app/job_book.hpp"
+
+#include "config/job_spec.hpp"
+
+namespace mainspring::detail {
+namespace {
+
+bool same(const Trigger& a, const Trigger& b) {
+  const auto* custom_a = std::get_if<Trigger::Custom>(&a.rule());
+  const auto* custom_b = std::get_if<Trigger::Custom>(&b.rule());
+  return custom_a && custom_b ? custom_a->next == custom_b->next : a.text() == b.text();
+}
+
+bool is_cancelled(const Job& job) { return job.status().state == JobState::cancelled; }
+
+Object::Plan fixed_plan(Schedule schedule) {
+  return [held = std::move(schedule)](const Config&) { return held; };
+}
+
+std::string_view place_of(const JobSettings& entry, std::string_view key) {
+  for (const Setting& setting : entry.settings) {
+    if (setting.key == key) return setting.where;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string no_such_job(std::string_view name, Scheduler& scheduler, std::string_view hint) {
+  constexpr std::size_t most_to_compare = 10'000;
+  const std::vector<Job> jobs = scheduler.jobs(most_to_compare);
+  std::vector<std::string_view> names;
+  names.reserve(jobs.size());
+  for (const Job& job : jobs) names.emplace_back(job.name());
+  return no_such("job", name, names, hint);
+}
+
+JobBook::JobBook(Scheduler& scheduler, Executors& executors, Config config, AppSettings settings)
+    : scheduler_(scheduler), executors_(executors) {
+  rules_ = make_rules(std::move(config), std::move(settings));
+}
+
+JobBook::Rules JobBook::make_rules(Config config, AppSettings settings) const {
+  Rules rules{std::move(config), std::move(settings)};
+  for (const JobSettings& entry : rules.settings.jobs) {
+    if (!entry.ref) rules.overrides.emplace(entry.id.name, entry);
+  }
+  for (const auto& [name, calendar] : rules.settings.calendars) {
+    const auto old = rules_.calendars.find(name);
+    const bool unchanged = old != rules_.calendars.end() && *old->second == calendar;
+    rules.calendars[name] = unchanged ? old->second : std::make_shared<const Calendar>(calendar);
+  }
+  return rules;
+}
+
+void JobBook::add_calendar(std::string name, Calendar calendar) {
+  if (calendars_.contains(name)) throw Error("there is already a calendar named '" + name + "'");
+  calendars_.emplace(std::move(name), std::make_shared<const Calendar>(std::move(calendar)));
+}
+
+void JobBook::add_trigger(std::string name, Trigger trigger) {
+  if (triggers_.contains(name)) throw Error("there is already a trigger named '" + name + "'");
+  triggers_.emplace(std::move(name), std::move(trigger));
+}
+
+Schedule JobBook::overridden(Schedule schedule, const JobSettings& entry) const {
+  JobSpec spec = override_job_spec({{}, schedule.trigger, schedule.options}, entry.settings);
+  if (entry.trigger) {
+    const auto found = triggers_.find(entry.trigger->name);
+    if (found != triggers_.end()) {
+      spec.trigger = found->second;
+    } else if (triggers_complete_) {
+      throw error_at(entry.trigger->where, no_such("trigger", entry.trigger->name,
+                                                   names_in(triggers_), "use app.add_trigger"));
+    }
+  }
+  if (!entry.enabled) {
+    spec.trigger = {};
+    spec.options.run_at_start = false;
+  }
+  return {std::move(spec.trigger), std::move(spec.options)};
+}
+
+JobPolicy JobBook::policy_for(JobOptions options, const Declaration* declaration,
+                              const Rules& rules) const {
+  validate(options);
+  JobPolicy policy{std::move(options)};
+  if (const std::string& name = policy.options.calendar; !name.empty()) {
+    auto known = rules.calendars;
+    known.insert(calendars_.begin(), calendars_.end());
+    if (!known.contains(name)) {
+      throw Error(no_such("calendar", name, names_in(known), "use app.add_calendar"));
+    }
+    policy.calendar = known[name];
+  }
+  if (declaration && declaration->serial_route) {
+    policy.route = declaration->serial_route(policy.options.executor);
+  } else if (!policy.options.executor.empty() || policy.options.hands_off) {
+    policy.route = executors_.route(policy.options.executor);
+  }
+  return policy;
+}
+
+JobBook::Resolved JobBook::resolve(const Declaration& declaration, const Rules& rules) const {
+  Schedule schedule = declaration.plan(rules.config);
+  const auto by_name = rules.overrides.find(declaration.name);
+  std::string_view where;
+  for (const JobSettings* entry : {declaration.entry ? &*declaration.entry : nullptr,
+                                   by_name != rules.overrides.end() ? &by_name->second : nullptr}) {
+    if (!entry) continue;
+    schedule = overridden(std::move(schedule), *entry);
+    where = place_of(*entry, "executor");
+    if (where.empty()) where = place_of(*entry, "calendar");
+  }
+  try {
+    return {schedule.trigger, policy_for(std::move(schedule.options), &declaration, rules)};
+  } catch (const Error& error) {
+    throw error_at(where, declaration.name + ": " + error.what());
+  }
+}
+
+Job JobBook::add(Declaration declaration) {
+  Resolved resolved = resolve(declaration, rules_);
+  std::string name = declaration.name;
+  Job job =
+      scheduler_.add(name, resolved.trigger, std::exchange(declaration.body, {}), resolved.policy);
+  pages_.insert_or_assign(std::move(name), Page{job, std::move(declaration), std::move(resolved)});
+  return job;
+}
+
+// Without a page, which a program with a million jobs would pay for in vain.
+Job JobBook::add(std::string name, Schedule schedule, JobBody body) {
+  if (rules_.overrides.contains(name)) {
+    return add({std::move(name), fixed_plan(std::move(schedule)), std::move(body)});
+  }
+  JobPolicy policy;
+  try {
+    policy = policy_for(std::move(schedule.options), nullptr, rules_);
+  } catch (const Error& error) {
+    throw error_at(name, error.what());
+  }
+  if (policy.calendar && rules_.calendars.contains(policy.options.calendar)) {
+    return add({std::move(name), fixed_plan({schedule.trigger, policy.options}), std::move(body)});
+  }
+  return scheduler_.add(std::move(name), std::move(schedule.trigger), std::move(body),
+                        std::move(policy));
+}
+
+void JobBook::forget(const Job& job) {
+  const auto page = pages_.find(job.name());
+  if (page != pages_.end() && is_cancelled(page->second.job)) pages_.erase(page);
+}
+
+// Gives the job that `entry` overrides a page, or says that there is no such job.
+void JobBook::check_override(const JobSettings& entry, const ByName<Declaration*>& configured) {
+  const std::string& name = entry.id.name;
+  if (pages_.contains(name) || configured.contains(name)) return;
+  if (const auto job = scheduler_.find(name)) {
+    const Resolved current{job->status().trigger, scheduler_.policy_of(*job)};
+    const Declaration declaration{name, fixed_plan({current.trigger, current.policy.options}), {}};
+    pages_.emplace(name, Page{*job, declaration, current});
+    return;
+  }
+  // An instance's job comes and goes with it, and one that the program has cancelled is no typo.
+  const bool was_known = names_checked_ && rules_.overrides.contains(name);
+  if (was_known || name.find('/') != std::string::npos) return;
+  throw error_at(entry.id.where,
+                 no_such_job(name, scheduler_, "to declare one, give it `ref` and `method`"));
+}
+
+void JobBook::update(Page& page, Resolved resolved) {
+  const Resolved old = std::exchange(page.applied, resolved);
+  const bool same_trigger = same(old.trigger, resolved.trigger);
+  if (same_trigger && old.policy.options == resolved.policy.options &&
+      old.policy.calendar == resolved.policy.calendar) {
+    return;
+  }
+  scheduler_.redeclare(page.job, same_trigger ? std::nullopt : std::optional(resolved.trigger),
+                       std::move(resolved.policy));
+}
+
+std::vector<std::pair<Object*, Job>> JobBook::apply(Config config, AppSettings settings,
+                                                    std::vector<Declaration> configured) {
+  triggers_complete_ = true;
+  Rules rules = make_rules(std::move(config), std::move(settings));
+  ByName<Declaration*> wanted;
+  for (Declaration& declaration : configured) {
+    const auto page = pages_.find(declaration.name);
+    const bool is_ours = page != pages_.end() && page->second.declaration.entry;
+    if (!wanted.emplace(declaration.name, &declaration).second ||
+        (!is_ours && scheduler_.find(declaration.name))) {
+      throw error_at(declaration.entry->ref->where,
+                     "there is already a job named '" + declaration.name + "'");
+    }
+    static_cast<void>(resolve(declaration, rules));
+  }
+  std::erase_if(pages_, [](const auto& page) {
+    return !page.second.declaration.entry && is_cancelled(page.second.job);
+  });
+  for (const auto& [name, entry] : rules.overrides) check_override(entry, wanted);
+
+  std::vector<std::pair<Page*, Resolved>> updates;
+  std::vector<std::string> dropped;
+  for (auto& [name, page] : pages_) {
+    const Declaration* declaration = &page.declaration;
+    if (declaration->entry) {
+      const auto again = wanted.find(name);
+      if (again == wanted.end() || again->second->target != declaration->target) {
+        dropped.push_back(name);
+        continue;
+      }
+      declaration = again->second;
+      wanted.erase(again);
+    }
+    updates.emplace_back(&page, resolve(*declaration, rules));
+  }
+
+  // Nothing below is refused.
+  rules_ = std::move(rules);
+  names_checked_ = true;
+  for (auto& [page, resolved] : updates) update(*page, std::move(resolved));
+  for (const std::string& name : dropped) pages_.extract(name).mapped().job.cancel();
+  std::vector<std::pair<Object*, Job>> added;
+  for (Declaration& declaration : configured) {
+    if (!wanted.contains(declaration.name)) continue;
+    Object* object = declaration.target.first;
+    added.emplace_back(object, add(std::move(declaration)));
+  }
+  return added;
+}
+
+}  // namespace mainspring::detail

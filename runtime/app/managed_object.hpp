@@ -1,0 +1,93 @@
+#pragma once
+
+#include <mainspring/app.hpp>
+#include "app/job_book.hpp"
+
+namespace mainspring::detail {
+
+/// What the parts of an App share.
+struct Services {
+  App& app;
+  Clock& clock;
+  const std::shared_ptr<Ledger>& ledger;
+  Scheduler& scheduler;
+  Executors& executors;
+  JobBook& book;
+};
+
+/// One object of an App, with its routes, jobs and hooks. Members that set things up need the App's
+/// lock; those that run or wait for the object's code must not have it.
+class ManagedObject final : public Object {
+ public:
+  ManagedObject(const Services& services, AnyObject object, Instance instance);
+
+  [[nodiscard]] App& app() const noexcept override { return services_.app; }
+  [[nodiscard]] const reflect::Class& type() const noexcept override { return *object_.table; }
+  [[nodiscard]] void* address() const noexcept override { return address_; }
+  [[nodiscard]] const std::string& instance() const noexcept override { return instance_.name; }
+  [[nodiscard]] const Config::Overrides& overrides() const noexcept override {
+    return instance_.overrides;
+  }
+  void make_serial(std::string_view executor) override;
+  CallSite open_site(std::string name, std::string_view executor) override;
+  Job schedule(std::string name, Plan plan, JobBody body) override;
+  void on_start(std::string name, JobBody hook) override;
+  void on_stop(std::string name, JobBody hook) override;
+
+  [[nodiscard]] const AnyObject& erased() const noexcept { return object_; }
+  /// Every name by which the configuration's `ref` can mean this object.
+  [[nodiscard]] std::vector<std::string> references(const AppSettings& settings) const;
+  /// The jobs that `settings` declares on it. Throws Error for a method that it does not have.
+  [[nodiscard]] std::vector<Declaration> configured_jobs(const AppSettings& settings);
+  void own(Job job);
+
+  /// Runs the start hooks, once. Returns false if the object is on its way out.
+  bool start();
+  void start_jobs();
+  [[nodiscard]] bool has_stop_hooks() const;
+  /// Runs the stop hooks, once, if it has started. `before` hears each one's name.
+  void stop(const std::function<void(const std::string&)>& before = {}) noexcept;
+
+  [[nodiscard]] std::vector<Job> jobs() const;
+  [[nodiscard]] std::vector<std::shared_ptr<Route>> routes() const;
+  [[nodiscard]] bool contains_this_thread() const;
+  /// Whether no call is queued or running.
+  [[nodiscard]] bool idle() const;
+  /// From now on only its own work may call it.
+  void close() noexcept;
+  void close_and_drain() noexcept;
+  void refuse_queued() noexcept;
+  /// Lets go of the object itself. If that destroys it, the destructor can still make calls.
+  void destroy() noexcept;
+
+ private:
+  enum class Stage { added, started, stopped };
+  struct Hook {
+    std::string name;
+    JobBody body;
+  };
+
+  [[nodiscard]] std::shared_ptr<Executor> executor_for(std::string_view name) const;
+  [[nodiscard]] Declaration declare(std::string name, Plan plan, JobBody body);
+  void run(const Hook& hook);
+
+  const Services& services_;
+  AnyObject object_;
+  void* const address_;
+  const Instance instance_;
+  std::shared_ptr<Serial> serial_;
+  std::string serial_executor_;
+  /// For its hooks and its destructor, and for its jobs if it is serial.
+  std::shared_ptr<Route> own_route_;
+
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<Route>> routes_;
+  std::vector<Job> jobs_;
+  std::vector<Hook> start_hooks_, stop_hooks_;
+
+  /// Held while hooks run, so that a stop comes after a start that it races with.
+  std::recursive_mutex stage_mutex_;
+  std::atomic<Stage> stage_{Stage::added};
+};
+
+}  // namespace mainspring::detail

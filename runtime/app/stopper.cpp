@@ -1,0 +1,145 @@
+#include "app/stopper.hpp"
+
+#include "schedule/wait.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace mainspring::detail {
+
+using Admission = Ledger::Admission;
+
+std::vector<std::string> pending_work(const Services& services,
+                                      const std::vector<std::shared_ptr<ManagedObject>>& objects) {
+  std::vector<std::string> names = services.scheduler.running_jobs();
+  const auto add_pending = [&](const std::vector<std::shared_ptr<Route>>& routes) {
+    for (const auto& route : routes) {
+      if (route->tally.pending() != 0) names.push_back(route->name());
+    }
+  };
+  add_pending(services.executors.routes());
+  for (const auto& object : objects) add_pending(object->routes());
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+Stopper::Stopper(const Services& services, Executor& helpers, Parts parts, Duration timeout,
+                 Queued queued)
+    : services_(services),
+      parts_(std::move(parts)),
+      timeout_(std::clamp(timeout, Duration::zero(), max_duration)),
+      began_(services.clock.uptime()),
+      began_in_real_time_(std::chrono::steady_clock::now()) {
+  // An object's own threads may go on calling until its stop hook has ended them.
+  const bool has_hooks = std::ranges::any_of(parts_.objects, &ManagedObject::has_stop_hooks);
+  if (queued == Queued::refuse) {
+    services_.ledger->admission = Admission::none;
+    refuse_queued();
+  } else if (!has_hooks) {
+    services_.ledger->admission = Admission::own_work;
+  }
+  try {
+    helpers.execute([this] { run_stages_if_nobody_does(); });
+  } catch (const CallError&) {
+    unaided_ = true;
+  }
+}
+
+bool Stopper::has_passed(Duration share_of_timeout) const {
+  // A manual clock stands still while work is stuck on something else.
+  return services_.clock.uptime() - began_ >= share_of_timeout ||
+         std::chrono::steady_clock::now() - began_in_real_time_ >= share_of_timeout;
+}
+
+void Stopper::run_stages_if_nobody_does() {
+  if (!taken_.exchange(true)) run_stages();
+}
+
+void Stopper::drain() {
+  Ledger& ledger = *services_.ledger;
+  Admission open = Admission::open;
+  ledger.admission.compare_exchange_strong(open, Admission::own_work);
+  wait_until(services_.clock, [&] { return ledger.tally.pending() == 0; });
+  // Whatever was given up on is gone now. Stop hooks and destructors may make calls again.
+  const std::lock_guard lock(mutex_);
+  ledger.admission = Admission::own_work;
+}
+
+// Outside callers are shut out only if they never leave a quiet moment.
+void Stopper::drain_before_hook() {
+  bool quiet = false;
+  if (services_.ledger->admission == Admission::open) {
+    wait_until(services_.clock, [&] {
+      quiet = quiet || services_.ledger->tally.pending() == 0;
+      return quiet || has_passed(timeout_ / 2);
+    });
+  }
+  if (!quiet) drain();
+}
+
+void Stopper::run_stages() noexcept {
+  const auto doing = [this](const std::string& what) {
+    const std::lock_guard lock(mutex_);
+    doing_ = what;
+  };
+  for (auto object = parts_.objects.rbegin(); object != parts_.objects.rend(); ++object) {
+    if ((*object)->has_stop_hooks()) drain_before_hook();
+    (*object)->stop(doing);
+    doing({});
+  }
+  drain();
+  doing("the post-processors' stop");
+  for (auto processor = parts_.processors.rbegin(); processor != parts_.processors.rend();
+       ++processor) {
+    (*processor)->stop();
+  }
+  services_.scheduler.stop_timer();
+  services_.executors.release_threads();
+  const std::lock_guard lock(mutex_);
+  ended_ = true;
+}
+
+void Stopper::refuse_queued() {
+  for (const auto& object : parts_.objects) object->refuse_queued();
+  services_.executors.refuse_queued();
+}
+
+std::optional<Overrun> Stopper::wait_for_deadline() {
+  if (unaided_) run_stages_if_nobody_does();
+  const auto is_over = [&] { return ended_ || has_passed(timeout_); };
+  wait_until(services_.clock, is_over, began_ + timeout_);
+
+  const std::lock_guard one_at_a_time(deadline_mutex_);
+  {
+    const std::lock_guard lock(mutex_);
+    if (ended_ || overrun_) return overrun_;
+    services_.ledger->admission = Admission::none;
+  }
+  refuse_queued();
+  // With nothing left running, the last stages take no time.
+  const auto grace_end = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  Overrun overrun;
+  for (Backoff backoff; overrun.running.empty(); backoff.pause()) {
+    overrun.running = pending_work(services_, parts_.objects);
+    const std::lock_guard lock(mutex_);
+    if (ended_) return std::nullopt;
+    if (std::chrono::steady_clock::now() < grace_end) continue;
+    if (!doing_.empty()) overrun.running.push_back(doing_);
+    if (overrun.running.empty()) overrun.running.emplace_back("work that has no name");
+  }
+  services_.ledger->reporter.log(
+      LogLevel::error, fmt::format("the stop's deadline of {} has passed; still running: {}",
+                                   format_duration(timeout_), fmt::join(overrun.running, ", ")));
+  const std::lock_guard lock(mutex_);
+  return overrun_ = std::move(overrun);
+}
+
+void Stopper::wait_for_end() {
+  wait_for_deadline();
+  wait_until(services_.clock, [&] { return ended_.load(); });
+}
+
+}  // namespace mainspring::detail

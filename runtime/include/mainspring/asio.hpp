@@ -1,0 +1,110 @@
+#pragma once
+
+#include <mainspring/app.hpp>
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/associated_executor.hpp>
+#include <boost/asio/async_result.hpp>
+#include <boost/asio/awaitable.hpp>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+/// Living in an Asio service. With this header, a job or async method may return
+/// `asio::awaitable`, and an `asio::awaitable` may `co_await` a Future.
+namespace mainspring {
+
+/// For `App app{mainspring::on(loop)}`: the App's timer runs on `loop`, and Mainspring never blocks
+/// a thread that runs it. `loop` must outlive the App, and go on running until the App has stopped.
+std::shared_ptr<Clock> on(boost::asio::io_context& loop);
+
+/// For `App::add_executor`: an executor or strand of yours, whose context must outlive the App.
+std::shared_ptr<Executor> asio_executor(boost::asio::any_io_executor executor);
+
+namespace detail {
+
+/// An Asio executor that runs on the executor of the current call or job, as part of it.
+boost::asio::any_io_executor current_asio_executor();
+
+/// Completes with `(std::exception_ptr)` or `(std::exception_ptr, R)`, on the handler's executor.
+template <class R>
+struct AwaitFuture {
+  template <class Handler>
+  void operator()(Handler handler, Future<R> future) const {
+    auto work = boost::asio::make_work_guard(handler);
+    FutureAccess::when_ready(
+        std::move(future), [held = std::move(handler), work](Future<R> done) mutable {
+          boost::asio::post(work.get_executor(),
+                            [last = std::move(held), result = std::move(done)]() mutable {
+                              complete(std::move(last), result);
+                            });
+        });
+  }
+
+  template <class Handler>
+  static void complete(Handler handler, Future<R>& done) {
+    std::exception_ptr error;
+    std::optional<Stored<R>> value;
+    try {
+      if constexpr (std::is_void_v<R>) {
+        done.get();
+      } else {
+        value.emplace(done.get());
+      }
+    } catch (...) {
+      error = std::current_exception();
+    }
+    if constexpr (std::is_void_v<R>) {
+      std::move(handler)(error);
+    } else {
+      static_assert(std::is_default_constructible_v<R>,
+                    "Asio passes a default value beside an error: use std::optional<R> or "
+                    "std::unique_ptr<R> as the result");
+      std::move(handler)(error, value ? std::move(*value) : R());
+    }
+  }
+};
+
+template <class R>
+struct CompletionOf {
+  using type = void(std::exception_ptr, R);
+};
+template <>
+struct CompletionOf<void> {
+  using type = void(std::exception_ptr);
+};
+
+template <class R, class Token>
+struct AsioWait {
+  static auto initiate(Future<R>& future, Token&& token) {
+    return boost::asio::async_initiate<Token, typename CompletionOf<R>::type>(
+        AwaitFuture<R>{}, token, std::move(future));
+  }
+};
+
+template <class R>
+struct Coroutine<boost::asio::awaitable<R>> {
+  using value_type = R;
+
+  template <class F>
+  static Future<R> start(F make) {
+    Promise<R> promise;
+    Future<R> future = promise.future();
+    boost::asio::co_spawn(
+        current_asio_executor(), std::move(make),
+        [held = std::move(promise)](std::exception_ptr error, auto&&... value) mutable {
+          error ? held.set_error(std::move(error))
+                : held.set_value(std::forward<decltype(value)>(value)...);
+        });
+    return future;
+  }
+
+  static boost::asio::awaitable<R> await(Future<R> future) {
+    co_return co_await future(boost::asio::use_awaitable);
+  }
+};
+
+}  // namespace detail
+}  // namespace mainspring

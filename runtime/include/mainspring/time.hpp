@@ -15,7 +15,7 @@ inline constexpr Duration max_duration = std::chrono::years(50);
 /// Reads "90s", "1h30min" or ISO 8601 ("PT5S"). A unit is required. Throws ParseError.
 Duration parse_duration(std::string_view text);
 
-/// The shortest text that `parse_duration` reads back exactly.
+/// A short text that `parse_duration` reads back exactly: "90s", "1.5s", "2h".
 std::string format_duration(Duration duration);
 
 /// Reads an RFC 3339 instant, such as "2027-03-14T07:00:00Z". Throws ParseError.

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace mainspring::detail {
@@ -17,6 +18,8 @@ struct JobSpec {
   std::optional<std::string> name;
   Trigger trigger;
   JobOptions options;
+  /// The zone that was stated, which a job turned off by `cron = "-"` would otherwise forget.
+  std::optional<Zone> zone{};
 };
 
 /// Reads settings whose placeholders are filled. Throws Error for the first fault.
@@ -25,6 +28,14 @@ JobSpec read_job_spec(std::span<const Setting> settings);
 /// `base` with `settings` laid over it. A trigger key replaces the whole trigger, but a new `cron`
 /// keeps the old zone; `zone` or `initial_delay` alone changes only that. Throws Error.
 JobSpec override_job_spec(JobSpec base, std::span<const Setting> settings);
+
+/// Throws Error for a fault that `override_job_spec` would find whatever its base.
+void check_job_overrides(std::span<const Setting> settings);
+
+/// The keys of `[[scheduled]]`, in snake case.
+std::span<const std::string_view> job_keys();
+/// Which of `job_keys` is meant by `key`, in any accepted spelling.
+std::optional<std::string_view> job_key(std::string_view key);
 
 /// A fault that the tool can point at.
 struct SettingProblem {

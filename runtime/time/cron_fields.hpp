@@ -1,11 +1,13 @@
 #pragma once
 
 #include <mainspring/cron.hpp>
+#include "time/text.hpp"
 
 #include <array>
 #include <bitset>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -30,6 +32,16 @@ inline constexpr std::array<std::string_view, 12> month_names{
     "July",    "August",   "September", "October", "November", "December"};
 inline constexpr std::array<std::string_view, 7> weekday_names{
     "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
+
+/// The index of the name that `word` is, in full or as its first three letters.
+inline std::optional<int> find_name(std::string_view word,
+                                    std::span<const std::string_view> names) {
+  for (int index = 0; const std::string_view name : names) {
+    if (same_word(word, name.substr(0, 3)) || same_word(word, name)) return index;
+    ++index;
+  }
+  return std::nullopt;
+}
 
 /// The day-of-month field. A day matches if any member has it.
 struct MonthDays {

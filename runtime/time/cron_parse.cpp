@@ -119,15 +119,11 @@ class Reader {
   }
 
   [[nodiscard]] int value(std::string_view word, std::string_view item, const Field& field) const {
-    for (int index = 0; const std::string_view name : field.names) {
-      if (same_word(word, name.substr(0, 3)) || same_word(word, name)) {
-        const bool springs_sunday =
-            dialect_ == Dialect::spring && &field == &weekday_field && index == 0;
-        return springs_sunday ? 7 : field.min + index;
-      }
-      ++index;
-    }
-    return number(word, item, field);
+    const auto index = find_name(word, field.names);
+    if (!index) return number(word, item, field);
+    const bool springs_sunday =
+        dialect_ == Dialect::spring && &field == &weekday_field && index == 0;
+    return springs_sunday ? 7 : field.min + *index;
   }
 
   [[nodiscard]] int read_step(std::string_view word, std::string_view item, int max) const {

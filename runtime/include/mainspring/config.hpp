@@ -17,11 +17,12 @@
 namespace mainspring {
 
 namespace detail {
-struct ConfigData;
-}
+struct Document;
+struct ConfigAccess;
+}  // namespace detail
 
-/// Settings for an App and values for placeholders, from a file, from code or from both. A value,
-/// cheap to copy; its const members may be called from any thread.
+/// Settings for an App and values for placeholders, from a file, from code or from both. A value
+/// whose copies share the file's contents; its const members may be called from any thread.
 class Config {
  public:
   using Overrides = std::map<std::string, std::string, std::less<>>;
@@ -35,8 +36,8 @@ class Config {
   static Config load(const std::string& path);
 
   /// Sets or replaces one value. A key under `app.`, `executors.`, `jobs.`, `calendars.` or
-  /// `admin.` is that setting ("executors.mail.max_size"); any other is a value for placeholders.
-  /// Throws Error for a setting that is unknown.
+  /// `admin.` is that setting ("executors.mail.max_size"); any other is a value for placeholders,
+  /// and `values.` before it says so outright. Throws Error for a setting that is unknown.
   Config& set(std::string_view key, std::string_view value) { return put(key, std::string(value)); }
 
   template <std::integral T>
@@ -70,11 +71,13 @@ class Config {
   [[nodiscard]] std::string resolve(std::string_view text, const Overrides& overrides = {}) const;
 
  private:
-  friend struct detail::ConfigData;
+  friend struct detail::ConfigAccess;
+  using Value = std::variant<bool, std::int64_t, double, Duration, std::string>;
 
-  Config& put(std::string_view key, std::variant<bool, std::int64_t, Duration, std::string> value);
+  Config& put(std::string_view key, Value value);
 
-  std::shared_ptr<const detail::ConfigData> data_;
+  std::shared_ptr<const detail::Document> file_;
+  std::map<std::string, Value> set_;
 };
 
 }  // namespace mainspring

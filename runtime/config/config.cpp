@@ -1,0 +1,162 @@
+#include <mainspring/config.hpp>
+
+#include "config/document.hpp"
+#include "config/placeholders.hpp"
+#include "time/text.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+namespace mainspring {
+namespace {
+
+using detail::Address;
+using detail::Document;
+using detail::Setting;
+using detail::Table;
+
+constexpr std::size_t max_file_mebibytes = 16;
+
+std::string read_bytes(const std::string& path, const std::string& absolute_path) {
+  const auto fail = [&] {
+    detail::fail_at(path, "cannot be read: " + std::generic_category().message(errno));
+  };
+  const auto close = [](std::FILE* open) { std::fclose(open); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(absolute_path.c_str(), "rbe"));
+  if (!file) fail();
+  std::string bytes;
+  std::array<char, 16384> block{};
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    bytes.append(block.data(), size);
+    if (bytes.size() > max_file_mebibytes << 20) {
+      detail::fail_at(path, fmt::format("it is larger than {} MiB", max_file_mebibytes));
+    }
+  }
+  if (std::ferror(file.get()) != 0) fail();
+  return bytes;
+}
+
+std::shared_ptr<const Document> read_file(const std::string& path,
+                                          const std::string& absolute_path) {
+  const std::string bytes = read_bytes(path, absolute_path);
+  const bool xml = detail::same_word(std::filesystem::path(path).extension().native(), ".xml");
+  auto document = std::make_shared<Document>(xml ? detail::read_xml(bytes, path)
+                                                 : detail::read_toml(bytes, path));
+  document->path = path;
+  document->absolute_path = absolute_path;
+  return document;
+}
+
+std::string place_of_set(std::string_view key) { return fmt::format("Config::set(\"{}\")", key); }
+
+const char* environment_value(const std::string& key) {
+  if (const char* value = std::getenv(key.c_str())) return value;
+  std::string name = detail::snake_case(key);
+  for (char& c : name) c = detail::is_letter(c) || detail::is_digit(c) ? detail::to_upper(c) : '_';
+  return std::getenv(name.c_str());
+}
+
+bool is_trigger(const Setting& setting) {
+  const std::string& key = setting.key;
+  return key == "cron" || key == "fixed_rate" || key == "fixed_delay" || key == "trigger";
+}
+
+// As a file's trigger replaces an attribute's, so one from `set` replaces a file's.
+void lay_over(Table& table, const std::vector<Setting>& settings) {
+  const auto trigger = std::ranges::find_if(settings, is_trigger);
+  if (table.section == detail::Section::jobs && trigger != settings.end() &&
+      std::ranges::count(table.settings, trigger->key, &Setting::key) == 0) {
+    std::erase_if(table.settings, [&](const Setting& old) {
+      return is_trigger(old) || old.key == "initial_delay" || old.key == "dialect" ||
+             (old.key == "zone" && trigger->key != "cron");
+    });
+  }
+  std::erase_if(table.settings, [&](const Setting& old) {
+    return std::ranges::find(settings, old.key, &Setting::key) != settings.end();
+  });
+  table.settings.insert(table.settings.end(), settings.begin(), settings.end());
+}
+
+}  // namespace
+
+Config Config::load(const std::string& path) {
+  if (path.empty()) throw Error("the path of the configuration file is empty");
+  std::error_code error;
+  const std::string absolute_path = std::filesystem::absolute(path, error);
+  Config config;
+  config.file_ = read_file(path, error ? path : absolute_path);
+  return config;
+}
+
+Config Config::reloaded() const {
+  Config config = *this;
+  if (file_) config.file_ = read_file(file_->path, file_->absolute_path);
+  return config;
+}
+
+Config& Config::put(std::string_view key, Value value) {
+  try {
+    set_.insert_or_assign(Address::parse(key).text(), std::move(value));
+  } catch (const Error& error) {
+    detail::fail_at(place_of_set(key),
+                    fmt::format("{} (a placeholder's value with this key is set as \"values.{}\")",
+                                error.what(), key));
+  }
+  return *this;
+}
+
+std::optional<std::string> Config::find(std::string_view key) const {
+  std::vector<std::string> addresses{Address{detail::Section::values, "", std::string(key)}.text()};
+  try {
+    addresses.push_back(Address::parse(key).text());
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is no setting, but may be a value
+  }
+  for (const std::string& address : addresses) {
+    if (const auto found = set_.find(address); found != set_.end()) {
+      return detail::to_text(found->second);
+    }
+  }
+  for (const std::string& address : addresses) {
+    if (const Setting* setting = file_ ? file_->find(address) : nullptr) {
+      return detail::to_text(setting->value);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string Config::resolve(std::string_view text, const Overrides& overrides) const {
+  using Found = std::optional<detail::PlaceholderValue>;
+  return detail::fill_placeholders(text, [&](const std::string& key) -> Found {
+    if (const auto found = overrides.find(key); found != overrides.end()) return {{found->second}};
+    if (auto found = find(key)) return {{std::move(*found)}};
+    // The environment holds passwords, in which any character may occur.
+    if (const char* found = environment_value(key)) return {{.text = found, .literal = true}};
+    return std::nullopt;
+  });
+}
+
+std::vector<Table> detail::ConfigAccess::tables(const Config& config) {
+  std::map<std::pair<Section, std::string>, std::vector<Setting>> from_code;
+  for (const auto& [text, value] : config.set_) {
+    const Address address = Address::parse(text);
+    if (address.section == Section::values) continue;
+    from_code[{address.section, address.name}].push_back({address.key, value, place_of_set(text)});
+  }
+  std::vector<Table> tables = config.file_ ? config.file_->tables() : std::vector<Table>();
+  for (Table& table : tables) {
+    if (const auto node = from_code.extract({table.section, table.name}))
+      lay_over(table, node.mapped());
+  }
+  for (const auto& [id, settings] : from_code) {
+    tables.push_back(
+        {.section = id.first, .name = id.second, .where = settings[0].where, .settings = settings});
+  }
+  return tables;
+}
+
+}  // namespace mainspring

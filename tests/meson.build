@@ -8,3 +8,4 @@ test_dep = declare_dependency(
 
 subdir('time')
 subdir('config')
+subdir('runtime')

@@ -175,7 +175,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     return taken;
   }
 
-  const std::shared_ptr<Clock> clock_;
+  /// Replaced only by `clear`, when no run is left to use it outside the lock.
+  std::shared_ptr<Clock> clock_;
   const std::shared_ptr<Ledger> ledger_;
   const std::uint64_t jitter_seed_;
   Announcer announcer_;

@@ -220,6 +220,9 @@ void Scheduler::clear() noexcept {
     const Pin pin(*this, lock, job);
     cancel(lock, job);
   }
+  // Handles can outlive the App, and so its clock and its executors' contexts.
+  const auto clock = std::exchange(clock_, system_clock());
+  const auto route = std::move(default_route_);
   lock.unlock();
   announcer_.forget_listeners();
 }
@@ -329,7 +332,10 @@ void Scheduler::release_if_ended(Lock& lock, JobRecord& job) noexcept {
 
 void Scheduler::wait_until_ended(const Job& job) {
   if (is_inside(job)) return;
-  wait_until(*clock_, [&] {
+  Lock copying(lock_);
+  const std::shared_ptr<Clock> clock = clock_;
+  copying.unlock();
+  wait_until(*clock, [&] {
     const Lock lock(lock_);
     return job.record_->released;
   });

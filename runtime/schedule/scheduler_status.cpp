@@ -48,8 +48,8 @@ bool Scheduler::is_inside(const Job& handle) const {
 JobStatus Scheduler::status(const JobRecord& job) const {
   JobStatus status;
   status.name = job.name;
-  const Duration now = clock_->uptime();
   Lock lock(lock_);
+  const Duration now = clock_->uptime();
   status.trigger = job.trigger;
   status.running = job.active_runs;
   status.total_run_time = job.total_run_time;

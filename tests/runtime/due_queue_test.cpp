@@ -1,0 +1,44 @@
+#include "schedule/due_queue.hpp"
+
+#include <doctest/doctest.h>
+
+#include <map>
+#include <random>
+
+using namespace mainspring;
+using namespace mainspring::detail;
+
+TEST_CASE("the due queue agrees with a sorted map, also when time goes back") {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const auto span = [&] { return Duration(random() >> (14 + random() % 50)); };
+    ChunkPool pool;
+    DueQueue queue(pool);
+    std::multimap<Duration, std::uint32_t> expected;
+    Duration now = seed % 2 ? span() : -span();
+    for (std::uint32_t step = 0; step < 300; ++step) {
+      Duration due = now;
+      for (auto count = random() % 30; count-- > 0;) {
+        if (random() % 3 != 0) due = now + span();
+        const auto id = static_cast<std::uint32_t>(random());
+        queue.push({.due = due, .job = 0, .direct = 0, .extra = 0, .generation = id});
+        expected.emplace(due, id);
+      }
+      if (step % 100 == 99) {
+        queue.keep_only([](const Entry& entry) { return entry.generation % 2 == 0; });
+        std::erase_if(expected, [](const auto& entry) { return entry.second % 2 != 0; });
+      }
+      now += random() % 20 == 0 ? -span() : span();
+
+      std::vector<std::pair<const Duration, std::uint32_t>> popped;
+      queue.pop_due(now,
+                    [&](const Entry& entry) { popped.emplace_back(entry.due, entry.generation); });
+      const auto end = expected.upper_bound(now);
+      REQUIRE(std::equal(popped.begin(), popped.end(), expected.begin(), end));
+      expected.erase(expected.begin(), end);
+      REQUIRE(queue.size() == expected.size());
+      REQUIRE(queue.earliest() == (expected.empty() ? Duration::max() : expected.begin()->first));
+    }
+  }
+}

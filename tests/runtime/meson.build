@@ -1,0 +1,11 @@
+runtime_test = executable(
+  'runtime_test',
+  'control_test.cpp',
+  'due_queue_test.cpp',
+  'executor_test.cpp',
+  'future_test.cpp',
+  'policy_test.cpp',
+  'timing_test.cpp',
+  dependencies: [test_dep, mainspring_internal_dep],
+)
+test('runtime', runtime_test, suite: 'runtime', timeout: 300)

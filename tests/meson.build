@@ -9,3 +9,6 @@ test_dep = declare_dependency(
 subdir('time')
 subdir('config')
 subdir('runtime')
+if get_option('fuzz')
+  subdir('fuzz')
+endif

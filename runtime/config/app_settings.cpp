@@ -141,7 +141,7 @@ void check_job(const JobSettings& job) {
     }
     if (trim(to_text(setting.value)).empty()) continue;
     if (job.trigger) fail_at(setting.where, key + " cannot be combined with trigger; keep one");
-    has_schedule = true;
+    has_schedule = has_schedule || (key != "zone" && key != "dialect");
   }
   if (!job.ref || job.trigger) return check_job_overrides(job.settings);
   if (!has_schedule) {

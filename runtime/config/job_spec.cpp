@@ -128,7 +128,7 @@ class Reader {
   }
 
   std::vector<SettingProblem> take_problems() {
-    std::ranges::stable_sort(problems_, {}, &SettingProblem::index);
+    std::ranges::sort(problems_, {}, [](const auto& p) { return std::pair(p.index, p.part); });
     return std::move(problems_);
   }
 

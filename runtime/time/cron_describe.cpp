@@ -216,11 +216,11 @@ std::string describe_cron_days(const CronFields& fields) {
   const std::string in_months = all_months ? "" : " in " + months;
   if (is_every_day(fields)) return all_months ? "" : "every day" + in_months;
 
-  const std::string on_weekdays =
+  std::string on_weekdays =
       "on " + describe_weekdays(fields.weekdays, months, "and") +
       (counts_weeks(fields.weekdays) && fields.weekdays.plain == 0 ? "" : in_months);
   if (fields.month_days.all()) return on_weekdays;
-  const std::string on_dates = "on " + describe_dates(fields.month_days, months);
+  std::string on_dates = "on " + describe_dates(fields.month_days, months);
   if (fields.weekdays.all()) return on_dates;
   if (fields.either_day) return on_dates + " and " + on_weekdays;
   return on_dates + " if it falls on " + describe_weekdays(fields.weekdays, "the month", "or");

@@ -150,7 +150,7 @@ std::string in_several_units(std::uint64_t left) {
     if (unit.size <= 1s && left != 0) {
       // Adding `size` gives the fraction its leading zeros.
       const std::string digits = std::to_string(size + std::exchange(left, 0));
-      text += "." + digits.substr(1, digits.find_last_not_of('0'));
+      text.append(".").append(digits, 1, digits.find_last_not_of('0'));
     }
     text += unit.symbol;
   }
@@ -167,8 +167,9 @@ std::string format_duration(Duration duration) {
   const Unit& unit = *std::ranges::find_if(
       units, [&](const Unit& candidate) { return size % magnitude(candidate.size) == 0; });
   const std::uint64_t count = size / magnitude(unit.size);
-  return (duration < 0s ? "-" : "") +
-         (count < 1000 ? fmt::format("{}{}", count, unit.symbol) : in_several_units(size));
+  const std::string_view sign = duration < 0s ? "-" : "";
+  if (count < 1000) return fmt::format("{}{}{}", sign, count, unit.symbol);
+  return fmt::format("{}{}", sign, in_several_units(size));
 }
 
 namespace detail {

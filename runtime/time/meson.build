@@ -1,4 +1,4 @@
-runtime_sources += files(
+time_sources = files(
   'calendar.cpp',
   'cron.cpp',
   'cron_describe.cpp',
@@ -10,6 +10,7 @@ runtime_sources += files(
   'zone.cpp',
   'zone_table.cpp',
 )
+runtime_sources += time_sources
 # Debian's cctz has no pkg-config file.
 cctz = cxx.find_library('cctz', has_headers: 'cctz/time_zone.h')
 runtime_dependencies += cctz

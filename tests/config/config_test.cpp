@@ -136,7 +136,7 @@ TEST_CASE("a placeholder that cannot be filled is refused quickly") {
                                           {"${n29}", "at most 1000 placeholders"},
                                           {"${big}${big}", "at most 65536 bytes"},
                                           {repeated("${", 20'000), "more than 32 deep"}}) {
-    check_error([&, &text = text] { return config.resolve(text); }, message);
+    check_error([&] { return config.resolve(text); }, message);
   }
 }
 
@@ -247,7 +247,7 @@ TEST_CASE("a fault in TOML names its line, its cause and the fix") {
            {"a = " + repeated("[", 100'000), "nest more than 16 deep"},
            {std::string((16 << 20) + 1, ' '), "larger than 16 MiB"},
        }) {
-    check_error([&text = text] { read("toml", text); }, message);
+    check_error([&] { read("toml", text); }, message);
   }
   check_error([] { Config::load("data/none.toml"); },
               "data/none.toml: cannot be read: No such file");
@@ -274,7 +274,7 @@ TEST_CASE("a fault in XML names its line, its cause and the fix") {
            {repeated("<a>", 100'000), "malformed XML"},
        }) {
     for (const char* encoding : {"UTF-8", "UTF-16"}) {
-      check_error([&, &body = body] { read("xml", encoded(in_beans(body), encoding)); }, message);
+      check_error([&] { read("xml", encoded(in_beans(body), encoding)); }, message);
     }
   }
 }

@@ -96,7 +96,7 @@ TEST_CASE("the tool and the runtime find the same fault in the same setting") {
             "is before start_at"},
        }) {
     settings.back().where = "shop.hpp:3:7";
-    const Error error = check_error([&settings = settings] { read_job_spec(settings); }, message);
+    const Error error = check_error([&] { read_job_spec(settings); }, message);
     const auto problems = check_job_settings(settings, now);
     REQUIRE(problems.size() == 1);
     CHECK(problems[0].index == settings.size() - 1);

@@ -124,7 +124,7 @@ struct Schedule {
       }
       // Pass over the middle of a day that does not match.
       if (now.hour() == 3 && !days.matches(cctz::civil_day(now))) {
-        if (local(time + 19h) - now == 19 * 60) time += 19h, reached += 19 * 60;
+        if (local(time + 19h) - now == 19L * 60) time += 19h, reached += 19L * 60;
       }
     }
     return std::nullopt;

@@ -60,7 +60,7 @@ TEST_CASE("durations are read as people write them") {
                          {"P5S", "after it"},
                          {"PT", "write a number"},
                          {"99999999999999999999999d", "longer than 50 years"}}) {
-    check_error<ParseError>([&text = text] { parse_duration(text); }, message);
+    check_error<ParseError>([&] { parse_duration(text); }, message);
   }
 }
 
@@ -118,7 +118,7 @@ TEST_CASE("zones are found by name or offset") {
                          {"Asia", "unknown time zone"},
                          {"/usr/share/zoneinfo/UTC", "unknown time zone"},
                          {"Asia/../UTC", "unknown time zone"}}) {
-    check_error<ParseError>([&text = text] { Zone::named(text); }, message);
+    check_error<ParseError>([&] { Zone::named(text); }, message);
   }
 }
 
@@ -185,7 +185,7 @@ TEST_CASE("a trigger has a text, a description and a next slot") {
     std::string text, words;
     std::optional<TimePoint> first, second;
   };
-  const RunTimes last{.scheduled = noon + 1h, .started = noon + 1s, .finished = noon + 3s};
+  const RunTimes last_run{.scheduled = noon + 1h, .started = noon + 1s, .finished = noon + 3s};
   for (const Row& row : std::vector<Row>{
            {cron(" - "), R"(cron = "-")", "never", {}, {}},
            {once(90s), "initial_delay = 90s", "once, after 1 minute 30 seconds", noon + 90s, {}},
@@ -202,7 +202,7 @@ TEST_CASE("a trigger has a text, a description and a next slot") {
     CHECK(row.trigger.text() == row.text);
     CHECK(row.trigger.describe() == row.words);
     CHECK(row.trigger.next({noon}) == row.first);
-    CHECK(row.trigger.next({noon, last}) == row.second);
+    CHECK(row.trigger.next({noon, last_run}) == row.second);
   }
   CHECK(!once(1s).next({TimePoint::max()}));
 }
@@ -220,6 +220,6 @@ TEST_CASE("triggers and options out of range are refused") {
                         {"backoff", {.backoff = -1s}},
                         {"jitter", {.jitter = -1s}},
                         {"is before start_at", {.start_at = noon, .end_at = noon - 1s}}}) {
-    check_error([&options = options] { validate(options); }, message);
+    check_error([&] { validate(options); }, message);
   }
 }

@@ -17,7 +17,7 @@
 namespace mainspring {
 
 namespace detail {
-struct Document;
+class Document;
 struct ConfigAccess;
 }  // namespace detail
 

@@ -170,7 +170,7 @@ Object::Plan plan_for(const Object& object, const Method& method, const Annotati
         options.executor = executor_of(object, *method.annotation("async"));
       }
     }
-    return Schedule{std::move(spec.trigger), std::move(spec.options)};
+    return Schedule{std::move(spec.trigger), std::move(spec.options), spec.zone};
   };
 }
 

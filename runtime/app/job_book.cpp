@@ -64,7 +64,7 @@ void JobBook::add_trigger(std::string name, Trigger trigger) {
 }
 
 Schedule JobBook::overridden(Schedule schedule, const JobSettings& entry) const {
-  JobSpec spec = override_job_spec({{}, schedule.trigger, schedule.options}, entry.settings);
+  JobSpec spec = override_job_spec({{}, schedule.trigger, schedule.options, schedule.zone}, entry.settings);
   if (entry.trigger) {
     const auto found = triggers_.find(entry.trigger->name);
     if (found != triggers_.end()) {
@@ -78,7 +78,7 @@ Schedule JobBook::overridden(Schedule schedule, const JobSettings& entry) const 
     spec.trigger = {};
     spec.options.run_at_start = false;
   }
-  return {std::move(spec.trigger), std::move(spec.options)};
+  return {std::move(spec.trigger), std::move(spec.options), spec.zone};
 }
 
 JobPolicy JobBook::policy_for(JobOptions options, const Declaration* declaration,

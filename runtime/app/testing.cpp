@@ -9,9 +9,10 @@ void wait_until_idle(App& app, Duration patience) {
   const detail::AppCore& core = detail::AppCore::of(app);
   const auto give_up = std::chrono::steady_clock::now() + std::min(patience, max_duration);
   bool idle = false;
-  app.clock().let_time_pass(app.clock().uptime());  // What is due right now counts as work.
   detail::wait_until(app.clock(), [&] {
     idle = idle || core.services().ledger->tally.pending() == 0;
+    // What is due right now counts as work.
+    if (idle && app.clock().let_time_pass(app.clock().uptime())) idle = false;
     return idle || std::chrono::steady_clock::now() > give_up;
   });
   if (idle) return;
@@ -27,9 +28,10 @@ void run_job(App& app, std::string_view name) {
   const auto promise = std::make_shared<Promise<detail::RunOutcome>>();
   Future<detail::RunOutcome> ended = promise->future();
   core.connect_scheduler();
-  core.services().scheduler.launch(
-      job, {.run = {.scheduled_time = app.clock().now()},
-            .done = [promise](const detail::RunOutcome& outcome) { promise->set_value(outcome); }});
+  detail::ExtraRun run;
+  run.run.scheduled_time = app.clock().now();
+  run.done = [promise](const detail::RunOutcome& outcome) { promise->set_value(outcome); };
+  core.services().scheduler.launch(job, std::move(run));
   detail::wait_until(app.clock(), [&] { return ended.ready(); });
   const detail::RunOutcome outcome = ended.get();
   if (!outcome.result) throw Error(std::string(name) + " did not run");

@@ -62,9 +62,9 @@ void TaskQueue::announce_room() noexcept {
 
 void TaskQueue::trim() noexcept {
   for (;;) {
-    Task spent;  // Destroyed outside the locks, because that can run a user's destructor.
-    const std::lock_guard pushing(push_lock_);
-    const std::lock_guard popping(pop_lock_);
+    Task spent;
+    std::unique_lock pushing(push_lock_);
+    std::unique_lock popping(pop_lock_);
     if (empty()) return;
     if (cell(popped_).spent()) {
       spent = std::move(cell(popped_));
@@ -78,6 +78,9 @@ void TaskQueue::trim() noexcept {
     } else {
       return;
     }
+    popping.unlock();
+    pushing.unlock();
+    spent.dismiss();  // That can run a user's destructor.
   }
 }
 

@@ -205,12 +205,14 @@ bool ManualClock::sleep_for(Duration duration, const std::stop_token& stop) {
 
 void ManualClock::watch(const Watch& is_settled) { state_->watch(is_settled); }
 
-void ManualClock::let_time_pass(Duration limit) {
-  if (state_->is_driver()) return;
+bool ManualClock::let_time_pass(Duration limit) {
+  if (state_->is_driver()) return false;
   const State::Driving driving(*state_);
-  if (!state_->settled()) return;
+  if (!state_->settled()) return false;
   const Duration until = std::max(uptime(), std::min(limit, state_->next_wake()));
-  if (!state_->step(until)) state_->uptime = until;
+  if (state_->step(until)) return true;
+  state_->uptime = until;
+  return false;
 }
 
 }  // namespace mainspring

@@ -62,7 +62,9 @@ void Scheduler::begin_job(Lock& lock, JobRecord& job, Duration now) {
   job.begun = true;
   if (delegate_ && job.policy().options.scope == Scope::cluster) return declare(lock, job);
 
+  const Pin pin(*this, lock, job);
   plan_first_slot(lock, job, now);
+  if (!accepts_changes(job)) return;
   if (job.policy().options.run_at_start && job.slot > now + from_uptime(job) && !job.paused) {
     add_requested_run(job, now);
   }
@@ -109,6 +111,11 @@ void Scheduler::plan_first_slot(Lock& lock, JobRecord& job, Duration now) {
   }
   job.slot = timetable(job).first(from);
   arm(job);
+  if (job.slot != Slot::none || std::holds_alternative<Trigger::Never>(job.trigger.rule())) return;
+  const std::string warning = job.name + " will never run: its schedule has no time left";
+  const Pin pin(*this, lock, job);
+  const Unlocked unlocked(lock);
+  ledger_->reporter.log(LogLevel::warning, warning);
 }
 
 void Scheduler::set_trigger(Lock& lock, JobRecord& job, Trigger& trigger) {

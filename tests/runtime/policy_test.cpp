@@ -188,3 +188,13 @@ TEST_CASE("a flood of warnings is counted, not printed") {
   rig.clock.suspend_for(1min + 1s);
   CHECK(rig.log.all() == Lines{"later: started 1min late (and 40 such lines left out before)"});
 }
+
+TEST_CASE("a schedule with no time left is not accepted in silence") {
+  Rig rig;
+  rig.app.schedule("leap", cron("0 0 0 30 2 ?"), [] {});
+  rig.app.schedule("over", fixed_rate(1s), [] {}, {.end_at = rig.clock.now() - 1s});
+  rig.app.schedule("off", cron("-"), [] {});
+  rig.app.start();
+  CHECK(rig.log.all() == Lines{"leap will never run: its schedule has no time left",
+                               "over will never run: its schedule has no time left"});
+}

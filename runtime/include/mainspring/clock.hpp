@@ -47,8 +47,9 @@ class Clock {
   /// that holds while `is_settled` lives.
   virtual void watch(const std::weak_ptr<const std::function<bool()>>& /*is_settled*/) {}
   /// For a clock that is moved by hand. Called again and again by a thread that waits for an App's
-  /// work, so that sleeping work can end: time may move, as far as the uptime `limit`.
-  virtual void let_time_pass(Duration /*limit*/) {}
+  /// work, so that sleeping work can end: time may move, as far as the uptime `limit`. Returns
+  /// whether an alarm rang or a sleeper woke.
+  virtual bool let_time_pass(Duration /*limit*/) { return false; }
 };
 
 /// The machine's clocks. Each alarm is one Asio timer on a thread of its own.

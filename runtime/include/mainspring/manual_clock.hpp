@@ -33,7 +33,7 @@ class ManualClock final : public Clock {
   [[nodiscard]] std::unique_ptr<Alarm> make_alarm(std::function<void()> ring) override;
   bool sleep_for(Duration duration, const std::stop_token& stop = {}) override;
   void watch(const std::weak_ptr<const std::function<bool()>>& is_settled) override;
-  void let_time_pass(Duration limit) override;
+  bool let_time_pass(Duration limit) override;
 
  private:
   class State;

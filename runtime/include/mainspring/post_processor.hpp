@@ -15,6 +15,8 @@ class App;
 struct Schedule {
   Trigger trigger;
   JobOptions options{};
+  /// The zone for a `cron` that the configuration gives it, if its own trigger has none.
+  std::optional<Zone> zone{};
 };
 
 /// An object of an App, as post-processors see it. The App owns it, and it is valid from

@@ -36,3 +36,5 @@ mainspring_internal_dep = declare_dependency(
   include_directories: private_includes,
   dependencies: [mainspring_dep, fmt],
 )
+
+subdir('admin')

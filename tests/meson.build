@@ -9,6 +9,9 @@ test_dep = declare_dependency(
 subdir('time')
 subdir('config')
 subdir('runtime')
+if has_admin
+  subdir('admin')
+endif
 if get_option('fuzz')
   subdir('fuzz')
 endif

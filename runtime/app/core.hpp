@@ -23,6 +23,7 @@ class AppCore {
   void remove_instance(std::string_view instance);
   [[nodiscard]] std::vector<std::shared_ptr<ManagedObject>> objects() const;
   void use(std::shared_ptr<PostProcessor> processor);
+  [[nodiscard]] std::vector<std::shared_ptr<PostProcessor>> processors() const;
   /// For a store, from `PostProcessor::attach`.
   void set_bind_durable(BindDurable bind);
 
@@ -64,7 +65,6 @@ class AppCore {
   /// Returns the jobs that are new, and not yet started.
   std::vector<Job> apply(Config config, AppSettings settings);
   Stopper& begin_stop(const StopOptions& options);
-  [[nodiscard]] std::vector<std::shared_ptr<PostProcessor>> processors() const;
   [[nodiscard]] bool is_own_thread() const noexcept;
   [[nodiscard]] bool is_settled() const;
 

@@ -1,0 +1,71 @@
+#include "admin/census.hpp"
+
+#include "time/text.hpp"
+
+namespace mainspring::detail::admin {
+namespace {
+
+bool contains_word(std::string_view text, std::string_view part) {
+  const auto same = [](char a, char b) { return to_lower(a) == to_lower(b); };
+  return part.empty() || !std::ranges::search(text, part, same).empty();
+}
+
+}  // namespace
+
+bool is_failing(const JobStatus& status) noexcept {
+  return status.last_result.value_or(RunResult::succeeded) != RunResult::succeeded &&
+         status.state != JobState::paused;
+}
+
+Condition condition_of(const JobStatus& status) noexcept {
+  if (status.stuck) return Condition::stuck;
+  if (status.overdue) return Condition::overdue;
+  if (is_failing(status)) return Condition::failing;
+  if (status.state == JobState::paused) return Condition::paused;
+  if (status.state == JobState::running) return Condition::running;
+  return status.state == JobState::scheduled ? Condition::scheduled : Condition::finished;
+}
+
+std::string_view to_string(Condition condition) noexcept {
+  return condition_names[static_cast<std::size_t>(condition)];
+}
+
+Census::Census(const App& app) : jobs_(app.jobs()) {
+  conditions_.reserve(jobs_.size());
+  for (const Job& job : jobs_) {
+    conditions_.push_back(condition_of(job.status()));
+    ++counts_[static_cast<std::size_t>(conditions_.back())];
+  }
+}
+
+JobPage Census::find(const JobQuery& query) const {
+  struct Match {
+    Condition rank;
+    std::string_view name;
+    const Job* job;
+  };
+  std::vector<Match> matches;
+  matches.reserve(jobs_.size());
+  for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    if (!query.conditions[static_cast<std::size_t>(conditions_[i])]) continue;
+    const std::string& name = jobs_[i].name();
+    if (!contains_word(name, query.search)) continue;
+    // Healthy jobs share one rank, so that a row stays in its place when it runs or is paused.
+    matches.push_back({std::min(conditions_[i], Condition::running), name, &jobs_[i]});
+  }
+
+  // Only the page is sorted, so any page takes linear time.
+  const auto order = [](const Match& match) { return std::pair(match.rank, match.name); };
+  const auto at = [&](std::size_t index) {
+    return matches.begin() + static_cast<std::ptrdiff_t>(std::min(index, matches.size()));
+  };
+  const auto first = at(query.offset), last = at(query.offset + query.limit);
+  if (first != matches.begin()) std::ranges::nth_element(matches, first, {}, order);
+  std::ranges::partial_sort(first, last, matches.end(), {}, order);
+
+  JobPage page{matches.size(), {}};
+  for (auto match = first; match != last; ++match) page.jobs.push_back(*match->job);
+  return page;
+}
+
+}  // namespace mainspring::detail::admin

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <mainspring/app.hpp>
+
+#include <array>
+#include <bitset>
+
+namespace mainspring::detail::admin {
+
+/// The one word that an operator most needs to hear of a job. The worst come first.
+enum class Condition { stuck, overdue, failing, running, scheduled, paused, finished };
+
+inline constexpr auto condition_names = std::to_array<std::string_view>(
+    {"stuck", "overdue", "failing", "running", "scheduled", "paused", "finished"});
+
+/// Its last run failed or timed out, and nobody has paused it.
+bool is_failing(const JobStatus& status) noexcept;
+Condition condition_of(const JobStatus& status) noexcept;
+std::string_view to_string(Condition condition) noexcept;
+
+struct JobQuery {
+  /// Part of the name, in any letter case.
+  std::string search;
+  /// By Condition.
+  std::bitset<condition_names.size()> conditions = ~0ULL;
+  std::size_t offset = 0;
+  std::size_t limit = 100;
+};
+
+struct JobPage {
+  /// How many jobs match, on all pages.
+  std::size_t total = 0;
+  std::vector<Job> jobs;
+};
+
+/// The condition of every job at one moment. Immutable.
+class Census {
+ public:
+  explicit Census(const App& app);
+
+  /// Stuck, overdue and failing jobs come first, and then the rest, each by name.
+  [[nodiscard]] JobPage find(const JobQuery& query) const;
+  /// In the App's order, in which jobs that were added at the start come first.
+  [[nodiscard]] const std::vector<Job>& jobs() const noexcept { return jobs_; }
+  /// By Condition.
+  [[nodiscard]] const auto& counts() const noexcept { return counts_; }
+
+ private:
+  std::vector<Job> jobs_;
+  std::vector<Condition> conditions_;
+  std::array<std::size_t, condition_names.size()> counts_{};
+};
+
+}  // namespace mainspring::detail::admin

@@ -1,0 +1,49 @@
+#include "admin/forecast.hpp"
+
+#include "admin/census.hpp"
+#include "app/core.hpp"
+#include "schedule/timetable.hpp"
+
+namespace mainspring::detail::admin {
+namespace {
+
+// With no `first`, starts as a new job would.
+std::vector<TimePoint> forecast(const App& app, const Job& job, const JobStatus& status,
+                                std::optional<TimePoint> first, std::size_t count) {
+  const JobPolicy policy = AppCore::of(app).services().scheduler.policy_of(job);
+  const Timetable timetable(status.trigger, policy.options, policy.calendar.get(), {});
+  const Duration now = app.clock().now().time_since_epoch();
+  const auto runs = static_cast<Duration::rep>(status.counts.runs);
+  const Duration run_time =
+      runs == 0 || policy.options.hands_off ? Duration::zero() : status.total_run_time / runs;
+  const bool is_delay = std::holds_alternative<Trigger::FixedDelay>(status.trigger.rule());
+  // An overdue slot, or what may be a retry, says nothing of the slots after it.
+  if (first && (status.overdue || (is_failing(status) && policy.options.retries != 0))) count = 1;
+
+  std::vector<TimePoint> slots;
+  Duration slot = first ? first->time_since_epoch() : timetable.first(now);
+  while (slot != Slot::none && slots.size() < count) {
+    slots.emplace_back(slot);
+    if (slot - now > max_duration) break;  // A few more such steps would overflow.
+    slot = is_delay ? timetable.after_run(slot + run_time)
+                    : timetable.decide(slot, slot, Duration::min()).next;
+  }
+  return slots;
+}
+
+}  // namespace
+
+std::vector<TimePoint> coming_slots(const App& app, const Job& job, const JobStatus& status,
+                                    std::size_t count) {
+  if (!status.next_run) return {};
+  return forecast(app, job, status, status.next_run, count);
+}
+
+std::vector<TimePoint> slots_under(const Trigger& trigger, const App& app, const Job& job,
+                                   std::size_t count) {
+  JobStatus status = job.status();
+  status.trigger = trigger;
+  return forecast(app, job, status, std::nullopt, count);
+}
+
+}  // namespace mainspring::detail::admin

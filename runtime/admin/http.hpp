@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mainspring/error.hpp>
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace mainspring::detail::admin {
+
+enum class Status {
+  ok = 200,
+  bad_request = 400,
+  unauthorized = 401,
+  forbidden = 403,
+  not_found = 404,
+  method_not_allowed = 405,
+  conflict = 409,
+  content_too_large = 413,
+  headers_too_large = 431,
+  internal_error = 500,
+  unavailable = 503,
+  timeout = 504,
+};
+
+/// A header that was not sent is empty. HEAD arrives as GET.
+struct Request {
+  std::string method;
+  std::string target;
+  std::string host;
+  std::string origin;
+  std::string authorization;
+  std::string body;
+};
+
+struct Response {
+  Status status = Status::ok;
+  std::string_view content_type;
+  std::string body;
+  std::vector<std::pair<std::string_view, std::string_view>> headers{};
+};
+
+/// `{"error": message}`.
+Response error_response(Status status, std::string_view message);
+
+/// A request that cannot be served, and the status that says why.
+class HttpError : public Error {
+ public:
+  HttpError(Status status, const std::string& message) : Error(message), status_(status) {}
+
+  [[nodiscard]] Status status() const noexcept { return status_; }
+
+ private:
+  Status status_;
+};
+
+}  // namespace mainspring::detail::admin

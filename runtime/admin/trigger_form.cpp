@@ -1,0 +1,48 @@
+#include "admin/trigger_form.hpp"
+
+#include "config/job_spec.hpp"
+#include "time/text.hpp"
+
+#include <array>
+
+namespace mainspring::detail::admin {
+namespace {
+
+constexpr auto trigger_keys = std::to_array<std::string_view>(
+    {"cron", "zone", "dialect", "fixed_rate", "fixed_delay", "initial_delay"});
+
+void check_field(const Setting& field) {
+  const std::string key = snake_case(field.key);
+  if (std::ranges::find(trigger_keys, key) == trigger_keys.end()) {
+    throw FormError("unknown key " + quote(field.key) + suggest_or_list(key, trigger_keys),
+                    field.key);
+  }
+  const std::string text = to_text(field.value);
+  // An operator who types 30 does not mean the attribute's 30 milliseconds.
+  if ((key.ends_with("_rate") || key.ends_with("_delay")) && is_bare_number(field.value)) {
+    throw FormError(key + " needs a unit, as in 30s or 5min", field.key);
+  }
+  if (const std::size_t at = text.find("${"); at != std::string::npos) {
+    throw FormError("placeholders are not filled here; give the value", field.key, {{at, 2}});
+  }
+}
+
+}  // namespace
+
+Trigger read_trigger_form(std::span<const Setting> fields, const Trigger& current, TimePoint now) {
+  std::ranges::for_each(fields, check_field);
+  // A cron whose years have passed is only a warning in a build. Here it would stop a live job.
+  if (const auto problems = check_job_settings(fields, now); !problems.empty()) {
+    const SettingProblem& first = problems.front();
+    throw FormError(first.message, first.index ? fields[*first.index].key : "", first.range);
+  }
+  try {
+    const Trigger trigger = read_job_spec(fields).trigger;
+    if (!std::holds_alternative<Trigger::Cron>(trigger.rule())) return trigger;
+    return override_job_spec({.name = {}, .trigger = current, .options = {}}, fields).trigger;
+  } catch (const Error& error) {
+    throw FormError(error.what());
+  }
+}
+
+}  // namespace mainspring::detail::admin

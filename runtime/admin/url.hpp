@@ -1,0 +1,36 @@
+#pragma once
+
+#include "time/text.hpp"
+
+#include <fmt/core.h>
+
+// How text travels in the API's URLs. The `mainspring jobs` client shares this header.
+namespace mainspring::detail::admin {
+
+/// Any bytes, as one segment of a path or one value of a query.
+inline std::string percent_encode(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (is_letter(c) || is_digit(c) || std::string_view("-._~:").find(c) != std::string::npos) {
+      result += c;
+    } else {
+      result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+  }
+  return result;
+}
+
+/// A job's name as a segment of a path. Browsers resolve "." and ".." however they are encoded, so
+/// those two get a "!", which no other id holds.
+inline std::string job_id(std::string_view name) {
+  return percent_encode(name) + (name == "." || name == ".." ? "!" : "");
+}
+
+/// Removes and returns the front of `text`, up to the first `separator` or the end.
+inline std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view taken = take_while(text, [&](char c) { return c != separator; });
+  take(text, separator);
+  return taken;
+}
+
+}  // namespace mainspring::detail::admin

@@ -64,7 +64,8 @@ void JobBook::add_trigger(std::string name, Trigger trigger) {
 }
 
 Schedule JobBook::overridden(Schedule schedule, const JobSettings& entry) const {
-  JobSpec spec = override_job_spec({{}, schedule.trigger, schedule.options, schedule.zone}, entry.settings);
+  JobSpec spec =
+      override_job_spec({{}, schedule.trigger, schedule.options, schedule.zone}, entry.settings);
   if (entry.trigger) {
     const auto found = triggers_.find(entry.trigger->name);
     if (found != triggers_.end()) {

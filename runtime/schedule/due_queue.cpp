@@ -21,10 +21,23 @@ DueQueue::Bucket DueQueue::take_bucket(unsigned index) noexcept {
   return std::exchange(buckets_[index], {});
 }
 
-EntryList DueQueue::open_first_bucket() {
-  Bucket bucket = take_bucket(first_bucket());
+unsigned DueQueue::first_bucket() const noexcept {
+  const Bucket* first = nullptr;
+  for (unsigned remaining = levels_in_use_; remaining != 0; remaining &= remaining - 1) {
+    const auto level = static_cast<unsigned>(std::countr_zero(remaining));
+    const unsigned hand = digit_of(base_, level);
+    const int ahead = std::countr_zero(std::rotr(digits_in_use_[level], static_cast<int>(hand)));
+    const Bucket& bucket = buckets_[level * radix + (hand + static_cast<unsigned>(ahead)) % radix];
+    if (!first || bucket.earliest <= first->earliest) first = &bucket;
+  }
+  return static_cast<unsigned>(first - buckets_.data());
+}
+
+EntryList DueQueue::open(unsigned first, Duration now) {
+  Bucket bucket = take_bucket(first);
   base_ = std::max(base_, key_of(bucket.earliest));
-  if (key_of(bucket.latest) <= base_) return bucket.entries;
+  const auto width = static_cast<std::uint64_t>(disorder.count());
+  if (bucket.latest <= now && key_of(bucket.latest) <= base_ + width) return bucket.entries;
   while (!bucket.entries.empty()) place(bucket.entries.pop(pool_));
   return {};
 }

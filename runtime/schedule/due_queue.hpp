@@ -78,11 +78,13 @@ class EntryList {
   ChunkPool::Chunk* tail_ = nullptr;
 };
 
-/// Entries by time, and first in, first out within one time: a radix heap, which is a hierarchical
-/// timing wheel without ticks. A push is O(1), and an entry moves at most once for each of the 11
-/// levels on its way out. Entries with one time leave without being compared or moved.
+/// Entries by time: a hierarchical timing wheel without ticks. A push is O(1), and an entry moves
+/// at most once for each of the 11 levels on its way out. Each bucket knows its earliest and latest
+/// time, so the alarm can be exact, and entries that are due together leave without being sorted.
 class DueQueue {
  public:
+  static constexpr Duration disorder = std::chrono::microseconds(300);
+
   explicit DueQueue(ChunkPool& pool) noexcept : pool_(pool) {}
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -94,15 +96,18 @@ class DueQueue {
 
   /// The earliest time in the queue, or Duration::max().
   [[nodiscard]] Duration earliest() const noexcept {
-    return levels_in_use_ == 0 ? Duration::max() : buckets_[first_bucket()].earliest;
+    return size_ == 0 ? Duration::max() : buckets_[first_bucket()].earliest;
   }
 
-  /// Passes every entry that is due at `now` to `take`, in order. `now` may go back.
+  /// Passes every entry that is due at `now` to `take`, in order of time but for `disorder`. `now`
+  /// may go back.
   template <class Take>
   void pop_due(Duration now, Take take) {
     if (key_of(now) < base_) keep_only([](const Entry&) { return true; });
-    while (earliest() <= now) {
-      for (EntryList due = open_first_bucket(); !due.empty(); --size_) take(due.pop(pool_));
+    while (size_ != 0) {
+      const unsigned first = first_bucket();
+      if (buckets_[first].earliest > now) return;
+      for (EntryList due = open(first, now); !due.empty(); --size_) take(due.pop(pool_));
     }
   }
 
@@ -121,12 +126,17 @@ class DueQueue {
     return static_cast<std::uint64_t>(time.count()) ^ (std::uint64_t{1} << 63);
   }
 
-  // An entry's level is the highest digit in which it differs from the base. One that is already
-  // past goes where the base itself would.
+  static unsigned digit_of(std::uint64_t key, unsigned level) noexcept {
+    return static_cast<unsigned>(key >> (level * digit_bits)) % radix;
+  }
+
+  // An entry goes to the lowest level whose wheel reaches it within one turn from the base. One
+  // that is already past goes where the base itself would.
   void place(const Entry& entry) {
     const std::uint64_t key = std::max(key_of(entry.due), base_);
-    const auto level = static_cast<unsigned>(63 - std::countl_zero((key ^ base_) | 1)) / digit_bits;
-    const auto digit = static_cast<unsigned>(key >> (level * digit_bits)) % radix;
+    auto level = static_cast<unsigned>(63 - std::countl_zero((key - base_) | 1)) / digit_bits;
+    if ((key >> (level * digit_bits)) - (base_ >> (level * digit_bits)) >= radix) ++level;
+    const unsigned digit = digit_of(key, level);
     Bucket& bucket = buckets_[level * radix + digit];
     bucket.entries.push(entry, pool_);
     bucket.earliest = std::min(bucket.earliest, entry.due);
@@ -135,14 +145,10 @@ class DueQueue {
     levels_in_use_ |= 1U << level;
   }
 
-  [[nodiscard]] unsigned first_bucket() const noexcept {
-    const auto level = static_cast<unsigned>(std::countr_zero(levels_in_use_));
-    return level * radix + static_cast<unsigned>(std::countr_zero(digits_in_use_[level]));
-  }
-
+  [[nodiscard]] unsigned first_bucket() const noexcept;
   Bucket take_bucket(unsigned index) noexcept;
-  /// Its entries, if they are all due together. If not, spreads them over the levels below.
-  EntryList open_first_bucket();
+  /// The first bucket's entries, if they are due together. If not, spreads them over lower levels.
+  EntryList open(unsigned first, Duration now);
 
   ChunkPool& pool_;
   std::uint64_t base_ = 0;

@@ -4,7 +4,8 @@
 
 namespace mainspring::detail {
 
-// Before any App with static storage, and without the check that a local static would cost each run.
+// Before any App with static storage, and without the check that a local static would cost each
+// run.
 [[gnu::init_priority(101)]] const JobPolicy JobRecord::default_policy;
 
 struct JobTable::Names {

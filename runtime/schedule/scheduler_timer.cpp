@@ -14,6 +14,7 @@ constexpr Duration slow_job = 10us;
 // A smaller difference between the clocks is noise from reading them.
 constexpr Duration clock_noise = 100us;
 constexpr Duration retry_after_refusal = 100ms;
+constexpr std::size_t few_jobs = 8;
 constexpr std::uint32_t prefetch_distance = 6;
 
 void prefetch(const JobRecord& job) noexcept {
@@ -67,14 +68,24 @@ void Scheduler::ring() noexcept {
   alarm_at_ = Duration::min();  // Nobody need set the alarm: the end of this does.
   ledger_->tally.enter();       // A stop must wait for what is on its way to an executor.
   const Duration now = read_clocks(lock);
-  const auto take = [this](const Entry& entry) { make_ready(entry); };
+  // Setting the alarm for a lone job's next slot now saves its runner from waking this thread.
+  Duration next = Duration::max();
+  std::size_t taken = 0;
+  const auto take = [&](const Entry& entry) {
+    make_ready(entry);
+    if (++taken > few_jobs || entry.extra || !is_live(entry)) return;
+    const JobRecord& job = jobs_[entry.job];
+    const Duration slot = timetable(job).after(job.slot);
+    if (slot != Slot::none && slot - from_uptime(job) > now)
+      next = std::min(next, slot - from_uptime(job));
+  };
   by_uptime_.pop_due(now, take);
   by_wall_clock_.pop_due(now + wall_offset_, take);
   want_runners(now);
   hand_over(lock);
   expire_timeouts(lock, now);
 
-  Duration next = by_uptime_.earliest();
+  next = std::min(next, by_uptime_.earliest());
   if (by_wall_clock_.size() != 0) next = std::min(next, by_wall_clock_.earliest() - wall_offset_);
   for (std::size_t i = 0; i < active_count_; ++i) next = std::min(next, runs_[i]->deadline);
   if (!ready_.empty() && runners_.queued == 0) next = std::min(next, runners_.not_before);

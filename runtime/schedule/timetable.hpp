@@ -41,6 +41,8 @@ class Timetable {
   static bool follows_runs(const Trigger& trigger) noexcept;
 
   [[nodiscard]] Duration first(Duration now) const;
+  /// For a rate or cron; Slot::none for the rest.
+  [[nodiscard]] Duration after(Duration slot) const;
   /// For a fixed delay.
   [[nodiscard]] Duration after_run(Duration finished) const;
   /// The slot that takes the place of `slot` when a pause ends.
@@ -61,7 +63,6 @@ class Timetable {
   };
 
   [[nodiscard]] Duration own(TimePoint time) const noexcept;
-  [[nodiscard]] Duration after(Duration slot) const;
   [[nodiscard]] Duration candidate_from(Duration time, Duration anchor) const;
   [[nodiscard]] Duration allowed_from(Duration time, Duration anchor) const;
   [[nodiscard]] Backlog backlog(Duration slot, Duration now) const;

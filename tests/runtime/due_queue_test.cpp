@@ -2,20 +2,22 @@
 
 #include <doctest/doctest.h>
 
-#include <map>
 #include <random>
+#include <set>
 
 using namespace mainspring;
 using namespace mainspring::detail;
 
-TEST_CASE("the due queue agrees with a sorted map, also when time goes back") {
+TEST_CASE("the due queue agrees with a sorted set, also when time goes back") {
   for (unsigned seed = 0; seed < 40; ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
     const auto span = [&] { return Duration(random() >> (14 + random() % 50)); };
     ChunkPool pool;
     DueQueue queue(pool);
-    std::multimap<Duration, std::uint32_t> expected;
+    using Item = std::pair<Duration, std::uint32_t>;
+    std::set<Item> expected;
+    bool in_order = true;
     Duration now = seed % 2 ? span() : -span();
     for (std::uint32_t step = 0; step < 300; ++step) {
       Duration due = now;
@@ -31,10 +33,15 @@ TEST_CASE("the due queue agrees with a sorted map, also when time goes back") {
       }
       now += random() % 20 == 0 ? -span() : span();
 
-      std::vector<std::pair<const Duration, std::uint32_t>> popped;
-      queue.pop_due(now,
-                    [&](const Entry& entry) { popped.emplace_back(entry.due, entry.generation); });
-      const auto end = expected.upper_bound(now);
+      std::set<Item> popped;
+      Duration latest = Duration::min() / 2;
+      queue.pop_due(now, [&](const Entry& entry) {
+        popped.emplace(entry.due, entry.generation);
+        in_order = in_order && entry.due + DueQueue::disorder >= latest;
+        latest = std::max(latest, entry.due);
+      });
+      REQUIRE(in_order);
+      const auto end = expected.upper_bound({now, UINT32_MAX});
       REQUIRE(std::equal(popped.begin(), popped.end(), expected.begin(), end));
       expected.erase(expected.begin(), end);
       REQUIRE(queue.size() == expected.size());

@@ -13,7 +13,7 @@
 namespace mainspring::detail {
 namespace {
 
-enum class Kind { pool, thread_per_task, inline_executor };
+enum class ExecutorKind { pool, thread_per_task, inline_executor };
 
 constexpr std::array<std::string_view, 3> kind_names{"pool", "thread_per_task", "inline"};
 constexpr std::array<std::string_view, 5> rejection_names{"wait", "abort", "caller_runs", "discard",
@@ -95,9 +95,9 @@ void read_pool_setting(PoolOptions& pool, const Setting& setting, bool spring_un
   }
 }
 
-bool applies_to(Kind kind, std::string_view key) {
-  if (key == "kind" || kind == Kind::pool) return true;
-  return kind == Kind::thread_per_task && key != "core_size" && key != "pool_size" &&
+bool applies_to(ExecutorKind kind, std::string_view key) {
+  if (key == "kind" || kind == ExecutorKind::pool) return true;
+  return kind == ExecutorKind::thread_per_task && key != "core_size" && key != "pool_size" &&
          key != "keep_alive";
 }
 
@@ -105,14 +105,14 @@ ExecutorSettings read_executor(const Table& table) {
   const auto has = [&](std::string_view key) {
     return std::ranges::count(table.settings, key, &Setting::key) != 0;
   };
-  Kind kind = Kind::pool;
+  ExecutorKind kind = ExecutorKind::pool;
   for (const Setting& setting : table.settings) {
     if (setting.key != "kind") continue;
-    kind =
-        static_cast<Kind>(at_place(setting.where, [&] { return as_choice(setting, kind_names); }));
+    kind = static_cast<ExecutorKind>(
+        at_place(setting.where, [&] { return as_choice(setting, kind_names); }));
   }
   PoolOptions pool;
-  if (kind == Kind::thread_per_task) pool = PoolOptions::thread_per_task(pool.max_size);
+  if (kind == ExecutorKind::thread_per_task) pool = PoolOptions::thread_per_task(pool.max_size);
   for (const Setting& setting : table.settings) {
     if (!applies_to(kind, setting.key)) {
       fail_at(setting.where, fmt::format("{} does not apply to an executor of kind {}", setting.key,
@@ -120,7 +120,7 @@ ExecutorSettings read_executor(const Table& table) {
     }
     at_place(setting.where, [&] { read_pool_setting(pool, setting, table.spring_units); });
   }
-  if (kind == Kind::inline_executor) return {{table.name, table.where}, std::nullopt};
+  if (kind == ExecutorKind::inline_executor) return {{table.name, table.where}, std::nullopt};
   if (!has("max_size") && !has("pool_size"))
     pool.max_size = std::max(pool.max_size, pool.core_size);
   at_place(table.where + ": executor " + quote(table.name), [&] { validate(pool); });

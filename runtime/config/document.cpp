@@ -11,10 +11,12 @@ namespace mainspring::detail {
 namespace {
 
 // In the order of Section. Only XML has beans.
-constexpr std::array<std::string_view, 7> names{"app",   "executors", "jobs", "calendars",
-                                                "admin", "values",    "beans"};
+constexpr std::array<std::string_view, 7> all_sections{"app",   "executors", "jobs", "calendars",
+                                                       "admin", "values",    "beans"};
 
-std::string_view name_of(Section section) { return names[static_cast<std::size_t>(section)]; }
+std::string_view name_of(Section section) {
+  return all_sections[static_cast<std::size_t>(section)];
+}
 
 // Empty if any key will do.
 std::vector<std::string_view> keys_of(Section section) {
@@ -39,7 +41,7 @@ std::vector<std::string_view> keys_of(Section section) {
 }  // namespace
 
 std::span<const std::string_view> section_names() {
-  return std::span(names).first(names.size() - 1);
+  return std::span(all_sections).first(all_sections.size() - 1);
 }
 
 std::optional<Section> find_section(std::string_view name) {

@@ -80,10 +80,11 @@ Misfire as_misfire(const Setting& s) { return static_cast<Misfire>(as_choice(s, 
 Scope as_scope(const Setting& s) { return static_cast<Scope>(as_choice(s, scope_names)); }
 
 // Reads settings over a base, and notes each fault rather than stopping at the first.
-class Reader {
+class SpecReader {
  public:
   /// With `build_time`, placeholders are still unfilled.
-  Reader(JobSpec base, std::span<const Setting> settings, std::optional<TimePoint> build_time = {})
+  SpecReader(JobSpec base, std::span<const Setting> settings,
+             std::optional<TimePoint> build_time = {})
       : settings_(settings), build_time_(build_time), spec_(std::move(base)) {
     if (const auto* old = std::get_if<Trigger::Cron>(&spec_.trigger.rule())) spec_.zone = old->zone;
     for (std::size_t index = 0; index < settings.size(); ++index) read(index);
@@ -361,21 +362,21 @@ class Reader {
 }  // namespace
 
 JobSpec read_job_spec(std::span<const Setting> settings) {
-  Reader reader({}, settings);
+  SpecReader reader({}, settings);
   reader.require_trigger();
   return reader.finish();
 }
 
 JobSpec override_job_spec(JobSpec base, std::span<const Setting> settings) {
-  return Reader(std::move(base), settings).finish();
+  return SpecReader(std::move(base), settings).finish();
 }
 
 void check_job_overrides(std::span<const Setting> settings) {
-  Reader({}, settings).throw_first_problem();
+  SpecReader({}, settings).throw_first_problem();
 }
 
 std::vector<SettingProblem> check_job_settings(std::span<const Setting> settings, TimePoint now) {
-  Reader reader({}, settings, now);
+  SpecReader reader({}, settings, now);
   reader.require_trigger();
   return reader.take_problems();
 }

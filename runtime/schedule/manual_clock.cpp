@@ -19,14 +19,14 @@ using Watch = std::weak_ptr<const std::function<bool()>>;
 constexpr Duration patience = 30s;
 constexpr TimePoint default_start = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
 
-struct Bell {
-  std::function<void()> ring;
-  Duration at = Duration::max();
-};
-
 }  // namespace
 
 class ManualClock::State {
+  struct Bell {
+    std::function<void()> ring;
+    Duration at = Duration::max();
+  };
+
  public:
   explicit State(TimePoint start) : wall_offset(start.time_since_epoch()) {}
 

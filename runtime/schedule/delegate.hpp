@@ -16,6 +16,8 @@ class Delegate {
 
   /// The program says that `job` has this schedule: when the job starts, and after a reload.
   virtual void declare(const Job& job, const Trigger& trigger, const JobPolicy& policy) = 0;
+  /// The scheduler has started, and has declared the jobs that it had.
+  virtual void begin() = 0;
   /// The job is cancelled on this node.
   virtual void withdraw(const std::string& name) noexcept = 0;
 

@@ -35,6 +35,9 @@ struct ExtraRun {
   /// For a delegated run: how its delegate stops it and hears of its end.
   std::stop_source stop{std::nostopstate};
   std::function<void(const RunOutcome&)> done{};
+  /// The delegate's last word, as the run is about to start: how late it is, or nothing to drop it.
+  /// Called under the scheduler's lock, so it must not block.
+  std::function<std::optional<Duration>()> admit{};
 };
 
 /// Where and how a job runs.

@@ -43,6 +43,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// Runs a job for a delegate or a test. `run.done` is called once, with no lock held, whatever
   /// happens.
   void launch(const Job& job, ExtraRun run);
+  /// Calls `ask`, which asks the job's custom trigger, unless the job is cancelled. Reports what it
+  /// throws. `cancel_and_wait` waits for it.
+  void ask_for_delegate(const Job& job, const std::function<void()>& ask);
 
   /// Makes `launch` possible. Only the first call counts.
   void connect(std::shared_ptr<Route> default_route);

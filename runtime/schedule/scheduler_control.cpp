@@ -169,6 +169,21 @@ void Scheduler::launch(const Job& handle, ExtraRun run) {
   hand_over(lock);
 }
 
+void Scheduler::ask_for_delegate(const Job& handle, const std::function<void()>& ask) {
+  JobRecord& job = *handle.record_;
+  Lock lock(lock_);
+  if (!accepts_changes(job)) return;
+  job.asking = true;
+  job.need_details().asker = std::this_thread::get_id();
+  {
+    const Unlocked unlocked(lock);
+    ledger_->reporter.guard(job.name + "'s trigger", ask);
+  }
+  job.asking = false;
+  job.details->asker = {};
+  release_if_ended(lock, job);
+}
+
 void Scheduler::connect(std::shared_ptr<Route> default_route) {
   auto alarm = clock_->make_alarm([weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->ring();
@@ -187,6 +202,9 @@ void Scheduler::start() {
   const Duration now = read_clocks(lock);
   for (std::size_t index = 0; index < jobs_.end(); ++index) begin_job(lock, jobs_[index], now);
   hand_over(lock);
+  const std::shared_ptr<Delegate> delegate = delegate_;
+  lock.unlock();
+  if (delegate) delegate->begin();
 }
 
 void Scheduler::stop() {

@@ -135,13 +135,20 @@ Scheduler::ActiveRun* Scheduler::take_extra(Lock& lock, JobRecord& job, Duration
     go_on(lock, job, now);
     return nullptr;
   }
+  const std::optional<Duration> lateness = extra.admit ? extra.admit() : 0ns;
+  if (!lateness) {
+    lock.unlock();
+    std::exchange(extra.done, nullptr)({});
+    lock.lock();
+    go_on(lock, job, now);
+    return nullptr;
+  }
 
   ActiveRun& run = activate(job, now, std::move(extra.stop));
   extra.run.stop = std::move(run.run.stop);
   run.run = std::move(extra.run);
   run.done = std::move(extra.done);
-  const bool serves_slot = extra.kind == ExtraRun::Kind::delegated && run.run.attempt == 1;
-  run.lateness = serves_slot ? TimePoint(now + wall_offset_) - run.run.scheduled_time : 0ns;
+  run.lateness = *lateness;
   go_on(lock, job, now);
   return &run;
 }

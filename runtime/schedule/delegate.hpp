@@ -22,7 +22,8 @@ class Delegate {
   virtual void withdraw(const std::string& name) noexcept = 0;
 
   virtual void set_paused(const std::string& name, bool paused) = 0;
-  virtual void run_now(const std::string& name) = 0;
+  /// False if `max_waiting_runs` are waiting.
+  virtual bool run_now(const std::string& name) = 0;
   virtual void reschedule(const std::string& name, const Trigger& trigger) = 0;
   virtual void purge(const std::string& name) = 0;
 

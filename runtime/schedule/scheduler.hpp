@@ -81,9 +81,6 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     std::function<void(const RunOutcome&)> done;
   };
 
-  /// A step back of this much is a correction: slots before it are run again.
-  static constexpr Duration clock_correction = std::chrono::hours(3);
-
   // scheduler_control.cpp: the life of jobs.
 
   Job handle(JobRecord& job);

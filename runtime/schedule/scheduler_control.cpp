@@ -299,8 +299,9 @@ void Scheduler::add_requested_run(JobRecord& job, Duration now) {
 }
 
 bool Scheduler::run_now(JobRecord& job) {
-  const auto shared = [&](Delegate& delegate) { delegate.run_now(job.name); };
-  return change(job, shared, [&](Lock& lock) {
+  bool has_room = true;
+  const auto shared = [&](Delegate& delegate) { has_room = delegate.run_now(job.name); };
+  const bool changed = change(job, shared, [&](Lock& lock) {
     const Duration now = read_clocks(lock);
     if (!accepts_changes(job)) return false;
     if (job.need_details().extra_runs.size() >= max_waiting_runs) return false;
@@ -308,6 +309,7 @@ bool Scheduler::run_now(JobRecord& job) {
     if (job.begun) arm_extra(job, now, now);
     return true;
   });
+  return changed && has_room;
 }
 
 bool Scheduler::reschedule(JobRecord& job, Trigger trigger) {

@@ -11,8 +11,6 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = JobEvent::Kind;
 
-constexpr Duration first_trigger_backoff = 1s, longest_trigger_backoff = 1min;
-
 std::exception_ptr error_of(Future<void>& complete) noexcept {
   try {
     complete.get();
@@ -303,10 +301,7 @@ void Scheduler::ask_trigger(Lock& lock, JobRecord& job, Duration now) {
     Trigger trigger = job.trigger;
     const Unlocked unlocked(lock);
     ledger_->reporter.guard(job.name + "'s trigger", [&] {
-      next = std::exchange(trigger, {}).next(context);
-      if (next && context.last && *next <= context.last->scheduled) {
-        throw Error("it gave " + format_instant(*next) + ", which is not after the last slot");
-      }
+      next = ask_custom_trigger(std::exchange(trigger, {}), context);
       answered = true;
     });
   }
@@ -316,8 +311,7 @@ void Scheduler::ask_trigger(Lock& lock, JobRecord& job, Duration now) {
   if (generation != job.slot_generation) return go_on(lock, job, clock_->uptime());
 
   if (!answered) {
-    details.trigger_backoff =
-        std::clamp(2 * details.trigger_backoff, first_trigger_backoff, longest_trigger_backoff);
+    details.trigger_backoff = longer_trigger_backoff(details.trigger_backoff);
     const Duration due = now + details.trigger_backoff;
     details.extra_runs.push_back({.kind = ExtraRun::Kind::ask_trigger, .due = due});
     return arm_extra(job, due, now);

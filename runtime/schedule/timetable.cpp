@@ -17,6 +17,18 @@ constexpr int most_exclusions_in_a_row = 100'000;
 
 }  // namespace
 
+std::optional<TimePoint> ask_custom_trigger(const Trigger& trigger, const TriggerContext& context) {
+  const std::optional<TimePoint> next = trigger.next(context);
+  if (next && context.last && *next <= context.last->scheduled) {
+    throw Error("it gave " + format_instant(*next) + ", which is not after the last slot");
+  }
+  return next;
+}
+
+Duration longer_trigger_backoff(Duration backoff) noexcept {
+  return std::clamp<Duration>(2 * backoff, 1s, 1min);
+}
+
 bool Timetable::follows_wall_clock(const Trigger& trigger) noexcept {
   return std::holds_alternative<Trigger::Cron>(trigger.rule()) ||
          std::holds_alternative<Trigger::Custom>(trigger.rule());

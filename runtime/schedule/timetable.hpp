@@ -11,6 +11,14 @@ struct Slot {
   static constexpr Duration none = Duration::max();
 };
 
+/// A step back of the wall clock by this much is a correction: slots before it are run again.
+inline constexpr Duration clock_correction = std::chrono::hours(3);
+
+/// A custom trigger's next slot. Throws what it throws, and Error if it does not move on.
+std::optional<TimePoint> ask_custom_trigger(const Trigger& trigger, const TriggerContext& context);
+/// How long to leave a custom trigger that has failed again after `backoff`, which is 0 at first.
+Duration longer_trigger_backoff(Duration backoff) noexcept;
+
 /// Which times are a job's slots, and what becomes of missed ones. No state, no threads.
 ///
 /// Times are on the job's own clock, which is `to_wall` behind the wall clock: uptime for rates and

@@ -38,3 +38,4 @@ mainspring_internal_dep = declare_dependency(
 )
 
 subdir('admin')
+subdir('store')

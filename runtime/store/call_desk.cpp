@@ -1,0 +1,317 @@
+#include "store/call_desk.hpp"
+
+#include "execute/route.hpp"
+
+#include <fmt/core.h>
+
+namespace mainspring::detail::store {
+namespace {
+
+constexpr std::size_t longest_name = 1000;
+constexpr std::size_t methods_per_batch = 50;
+constexpr Duration survey_period = std::chrono::minutes(1);
+
+bool is_unfit(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const reflect::DecodeError&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+}  // namespace
+
+struct CallDesk::Method {
+  const CallSite site;
+  void* const object;
+  const reflect::Method& method;
+  const std::shared_ptr<Lane> lane;
+
+  bool is_enabled = false;
+  /// When its first waiting call is due, as far as this node knows.
+  TimePoint next{};
+
+  [[nodiscard]] const std::string& name() const noexcept { return route_of(site)->name(); }
+};
+
+struct CallDesk::CallClaim : Claim {
+  CallClaim(Tray& tray, std::shared_ptr<Method> of, HeldCall held, std::stop_token term)
+      : Claim(tray, of->lane, std::move(term)), method(std::move(of)), call(std::move(held)) {}
+
+  void run() {
+    if (!start()) return;
+    std::exception_ptr error;
+    try {
+      method->method.replay(method->object, call.arguments);
+    } catch (...) {
+      error = std::current_exception();
+      fits = !is_unfit(error);
+      route_of(method->site)->report(error);
+    }
+    finish(error ? RunResult::failed : RunResult::succeeded, error);
+  }
+
+  const std::shared_ptr<Method> method;
+  const HeldCall call;
+  bool fits = true;
+};
+
+struct CallDesk::Batch {
+  struct Wanted {
+    std::shared_ptr<Method> method;
+    std::size_t room;
+    std::vector<HeldCall> calls{};
+  };
+
+  std::vector<Wanted> wanted;
+  bool surveys = false;
+  /// Something has happened whose last effects may be still to come.
+  bool follows_up = false;
+
+  /// When methods' first waiting calls are due.
+  std::map<std::string, TimePoint> next;
+  std::map<std::string, std::string> neglected;
+  std::vector<std::string> failures;
+};
+
+void CallDesk::bind(const Object& object, const reflect::Method& method, const CallSite& site) {
+  const Route& route = *route_of(site);
+  if (route.name().size() > longest_name) {
+    throw Error("a durable method's name may have at most 1,000 bytes");
+  }
+  const auto bound = std::make_shared<Method>(
+      Method{site, object.address(), method, node_.lanes.of(route.executor())});
+  const std::lock_guard lock(mutex_);
+  if (!methods_.emplace(route.name(), bound).second) {
+    throw Error("there is already a durable method named " + route.name() +
+                ", and calls are stored by that name: rename an overload, or give each object a "
+                "mainspring::Instance");
+  }
+  by_object_.emplace(&object, bound);
+  neglected_.erase(route.name());
+}
+
+bool CallDesk::serves(const Object& object) const {
+  const std::lock_guard lock(mutex_);
+  return by_object_.contains(&object);
+}
+
+void CallDesk::enable(const Object& object) {
+  const std::lock_guard lock(mutex_);
+  const auto [first, last] = by_object_.equal_range(&object);
+  for (auto bound = first; bound != last; ++bound) bound->second->is_enabled = true;
+}
+
+void CallDesk::release(const Object& object) noexcept {
+  const std::lock_guard lock(mutex_);
+  const auto [first, last] = by_object_.equal_range(&object);
+  for (auto bound = first; bound != last; ++bound) methods_.erase(bound->second->name());
+  by_object_.erase(first, last);
+}
+
+void CallDesk::doubt(const std::optional<std::string>& method) {
+  const std::lock_guard lock(mutex_);
+  if (!method) {
+    wants_survey_ = true;
+  } else if (const auto found = methods_.find(*method); found != methods_.end()) {
+    found->second->next = {};
+  }
+}
+
+void CallDesk::check(Health& health) const {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, text] : neglected_) health.add({Health::Level::degraded, name, text});
+}
+
+TimePoint CallDesk::next_visit() {
+  const std::lock_guard lock(mutex_);
+  const TimePoint now = node_.lease.now();
+  TimePoint next = wants_survey_ ? now : next_survey_;
+  if (!node_.is_claiming) return next;
+  for (const auto& [name, method] : methods_) {
+    if (!method->is_enabled) continue;
+    next = std::min(next, method->next > now ? method->next : now + method->lane->wait_for_room());
+  }
+  return next;
+}
+
+void CallDesk::plan(Batch& batch) {
+  const std::shared_ptr<const Roll> roll = node_.lease.roll();
+  const std::lock_guard lock(mutex_);
+  const TimePoint now = node_.lease.now();
+  const bool nodes_changed = std::exchange(roll_, roll) != roll;
+  batch.follows_up = std::exchange(wants_survey_, false) || nodes_changed;
+  batch.surveys = batch.follows_up || now >= next_survey_;
+  if (!node_.is_claiming) return;
+
+  // The method that has waited longest goes first, and shares its lane's room with the others.
+  struct Share {
+    std::size_t room, methods = 0;
+  };
+  std::multimap<TimePoint, std::shared_ptr<Method>> due;
+  std::unordered_map<Lane*, Share> shares;
+  for (const auto& [name, method] : methods_) {
+    if (!method->is_enabled || method->next > now) continue;
+    const auto [share, is_new] = shares.try_emplace(method->lane.get());
+    if (is_new) share->second.room = std::min(batch_size, method->lane->room());
+    ++share->second.methods;
+    due.emplace(method->next, method);
+  }
+  for (const auto& [time, method] : due) {
+    auto& [room, methods] = shares[method->lane.get()];
+    const std::size_t part = (room + methods - 1) / methods;
+    --methods;
+    if (part == 0 || batch.wanted.size() == methods_per_batch) continue;
+    room -= part;
+    batch.wanted.push_back({method, part});
+    method->next = never;  // So that news that comes meanwhile is not lost.
+  }
+}
+
+void CallDesk::work() {
+  std::ranges::move(tray_.take(), std::back_inserter(ended_));
+  const std::stop_token term = node_.lease.term();
+  Batch batch;
+  plan(batch);
+  if (ended_.empty() && batch.wanted.empty() && !batch.surveys) return;
+
+  node_.session.transact([&](Tables& tables) {
+    // Before the roll, so that every node that a call names is on it unless it has gone.
+    const std::vector<HeldCall> held =
+        batch.surveys ? tables.held_calls() : std::vector<HeldCall>();
+    const Roll roll = node_.lease.call_roll(tables);
+    record_ends(tables, batch, roll);
+    if (batch.surveys) survey(tables, batch, held, roll);
+    for (auto& [method, room, calls] : batch.wanted) {
+      if (roll.has(node_.id)) calls = tables.claim_calls(method->name(), roll.now, room);
+      const TimePoint next = tables.next_call(method->name());
+      const bool is_locked = calls.empty() && next <= roll.now;
+      batch.next[method->name()] = is_locked ? roll.now + lock_delay : next;
+    }
+  });
+  merge(batch);
+  for (auto& [method, room, calls] : batch.wanted) {
+    for (HeldCall& call : calls) launch(method, std::move(call), term);
+  }
+}
+
+ReleasedCall CallDesk::after_failure(const HeldCall& call, TimePoint now, std::string error,
+                                     bool can_succeed) const {
+  if (!can_succeed || call.attempt > node_.options.call_retries) {
+    return {&call, call.attempt, now, true, std::move(error)};
+  }
+  const Trigger none;
+  const JobOptions options{.backoff = node_.options.call_backoff};
+  const Duration delay = Timetable(none, options, nullptr, {}).retry_delay(call.attempt);
+  return {&call, call.attempt, now + delay, false, std::move(error)};
+}
+
+void CallDesk::record_ends(Tables& tables, Batch& batch, const Roll& roll) {
+  std::vector<RowId> done;
+  std::vector<ReleasedCall> released;
+  for (const std::shared_ptr<Claim>& ended : ended_) {
+    const auto& claim = static_cast<const CallClaim&>(*ended);
+    const HeldCall& call = claim.call;
+    if (claim.ending.kind == Ending::Kind::unstarted) {
+      released.push_back({&call, call.attempt - 1, call.due});
+    } else if (claim.ending.result == RunResult::succeeded) {
+      done.push_back(call.id);  // Even without a lease: it has run once.
+    } else {
+      // During a deploy, another node may have the method that it fits.
+      const bool can_succeed = claim.fits || roll.members.size() > 1;
+      released.push_back(after_failure(call, roll.now, claim.ending.error, can_succeed));
+    }
+  }
+  tables.erase_calls(done);
+  release(tables, batch, released);
+}
+
+void CallDesk::survey(Tables& tables, Batch& batch, const std::vector<HeldCall>& held,
+                      const Roll& roll) {
+  std::vector<ReleasedCall> released;
+  for (const HeldCall& call : held) {
+    if (call.node == node_.id) {
+      // One that this node does not know of comes from a commit whose answer was lost.
+      if (held_.contains({call.id, call.attempt})) continue;
+      released.push_back({&call, call.attempt - 1, call.due});
+    } else if (!roll.has(call.node)) {
+      // It may never have started, so this is not its last attempt unless it keeps happening.
+      const bool gives_up = call.attempt > node_.options.call_retries + 1;
+      released.push_back(
+          {&call, call.attempt, gives_up ? roll.now : call.due, gives_up, cut_short_error});
+    }
+  }
+  release(tables, batch, released);
+
+  const Duration patience = roll.members.size() > 1 ? survey_period : Duration::zero();
+  for (const auto& [name, next] : tables.next_calls()) {
+    batch.next[name] = next;
+    if (next > roll.now - patience) continue;
+    batch.neglected[name] = "stored calls have waited since " + format_instant(next) +
+                            ", and this node has no such durable method";
+  }
+}
+
+void CallDesk::release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls) {
+  tables.release_calls(calls);
+  std::set<std::string> methods;
+  for (const auto& [call, attempts, time, failed, error] : calls) {
+    if (failed) {
+      batch.failures.push_back(fmt::format("{}: call {} is kept as failed after attempt {}: {}",
+                                           call->method, call->id, attempts, error));
+      continue;
+    }
+    TimePoint& next = batch.next.try_emplace(call->method, never).first->second;
+    const bool is_refused = attempts < call->attempt;
+    next = std::min(next, is_refused ? node_.lease.now() + refusal_delay : time);
+    if (methods.insert(call->method).second) tables.tell({.method = call->method});
+  }
+}
+
+void CallDesk::merge(Batch& batch) {
+  for (const std::shared_ptr<Claim>& ended : std::exchange(ended_, {})) {
+    const HeldCall& call = static_cast<const CallClaim&>(*ended).call;
+    held_.erase({call.id, call.attempt});
+  }
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, next] : batch.next) {
+    const auto found = methods_.find(name);
+    if (found == methods_.end()) continue;
+    found->second->next = std::min(found->second->next, next);
+    batch.neglected.erase(name);
+  }
+  if (batch.surveys) {
+    for (const auto& [name, text] : batch.neglected) {
+      if (!neglected_.contains(name)) batch.failures.push_back(fmt::format("{}: {}", name, text));
+    }
+    neglected_ = std::move(batch.neglected);
+    // A transaction that was given up on, here or on a node that has gone, can still commit.
+    const Duration pause = batch.follows_up ? node_.options.lease : survey_period;
+    next_survey_ = node_.is_shared ? node_.lease.now() + pause : never;
+  }
+  lock.unlock();
+  for (const std::string& text : batch.failures) node_.ledger->reporter.log(LogLevel::error, text);
+}
+
+void CallDesk::launch(const std::shared_ptr<Method>& method, HeldCall call,
+                      const std::stop_token& term) {
+  held_.emplace(call.id, call.attempt);
+  const auto claim = std::make_shared<CallClaim>(tray_, method, std::move(call), term);
+  method->lane->add(claim);
+  try {
+    FutureAccess::when_ready(method->site.submit([claim] { claim->run(); }),
+                             [claim](Future<void> result) {
+                               // A refusal is no error: the call is still stored.
+                               if (const auto& state = FutureAccess::state(result)) {
+                                 static_cast<void>(state->take_error());
+                               }
+                               claim->give_back();
+                             });
+  } catch (...) {
+    claim->give_back();
+  }
+}
+
+}  // namespace mainspring::detail::store

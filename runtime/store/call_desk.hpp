@@ -1,0 +1,63 @@
+#pragma once
+
+#include "store/node.hpp"
+
+#include <set>
+
+namespace mainspring::detail::store {
+
+/// Claims stored calls of this node's durable methods, runs them, and records how they ended.
+class CallDesk {
+ public:
+  explicit CallDesk(Node& node) noexcept : node_(node), tray_(node.lease, *node.wakeup) {}
+
+  // For any thread.
+
+  /// Throws Error if the name is taken.
+  void bind(const Object& object, const reflect::Method& method, const CallSite& site);
+  [[nodiscard]] bool serves(const Object& object) const;
+  /// The object has started, so its calls can run.
+  void enable(const Object& object);
+  void release(const Object& object) noexcept;
+  /// That method has new calls; or, without one, anything may have changed.
+  void doubt(const std::optional<std::string>& method);
+  void check(Health& health) const;
+
+  // For the dispatcher's thread.
+
+  /// At most one transaction. Throws Error.
+  void work();
+  [[nodiscard]] TimePoint next_visit();
+  [[nodiscard]] bool holds_calls() const noexcept { return !held_.empty(); }
+
+ private:
+  struct Method;
+  struct CallClaim;
+  struct Batch;
+
+  void plan(Batch& batch);
+  void record_ends(Tables& tables, Batch& batch, const Roll& roll);
+  void survey(Tables& tables, Batch& batch, const std::vector<HeldCall>& held, const Roll& roll);
+  void release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls);
+  [[nodiscard]] ReleasedCall after_failure(const HeldCall& call, TimePoint now, std::string error,
+                                           bool can_succeed) const;
+  void merge(Batch& batch);
+  void launch(const std::shared_ptr<Method>& method, HeldCall call, const std::stop_token& term);
+
+  Node& node_;
+  Tray tray_;
+  std::vector<std::shared_ptr<Claim>> ended_;
+  /// Each call with its attempt.
+  std::set<std::pair<RowId, int>> held_;
+  std::shared_ptr<const Roll> roll_;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Method>> methods_;
+  std::multimap<const Object*, std::shared_ptr<Method>> by_object_;
+  /// A survey finds what no news tells: calls whose node has gone, and calls that nobody serves.
+  bool wants_survey_ = true;
+  TimePoint next_survey_ = never;
+  std::map<std::string, std::string> neglected_;
+};
+
+}  // namespace mainspring::detail::store

@@ -1,0 +1,56 @@
+#include "store/call_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace mainspring::detail::store {
+
+struct CallWriter::Group {
+  std::vector<std::string> methods, arguments;
+  bool is_done = false;
+  std::optional<std::string> error;
+};
+
+void CallWriter::write(const std::string& method, std::string arguments) {
+  if (arguments.size() > max_arguments) {
+    throw Error(
+        fmt::format("cannot store a call of {}: its arguments take {} bytes, and the limit "
+                    "is 16 MiB",
+                    method, arguments.size()));
+  }
+  std::unique_lock lock(mutex_);
+  const bool leads = !open_;
+  if (leads) open_ = std::make_shared<Group>();
+  const std::shared_ptr<Group> group = open_;
+  group->methods.push_back(method);
+  group->arguments.push_back(std::move(arguments));
+  if (leads) {
+    lock.unlock();
+    commit(*group);
+    lock.lock();
+    if (open_ == group) open_.reset();
+    group->is_done = true;
+    committed_.notify_all();
+  }
+  committed_.wait(lock, [&] { return group->is_done; });
+  if (group->error) throw Error("cannot store a call of " + method + ": " + *group->error);
+}
+
+void CallWriter::commit(Group& group) noexcept {
+  try {
+    session_.transact([&](Tables& tables) {
+      std::unique_lock lock(mutex_);
+      open_.reset();
+      lock.unlock();
+      tables.add_calls(group.methods, group.arguments);
+      for (const std::string& method : std::set(group.methods.begin(), group.methods.end())) {
+        tables.tell({.method = method});
+      }
+    });
+  } catch (const std::exception& error) {
+    group.error = error.what();
+  }
+}
+
+}  // namespace mainspring::detail::store

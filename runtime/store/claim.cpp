@@ -1,0 +1,126 @@
+#include "store/claim.hpp"
+
+#include "execute/serial.hpp"
+
+namespace mainspring::detail::store {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A lane may queue as many claims as it has lately ended `quick` runs in one `window`.
+constexpr Duration quick = 10ms, window = 100ms;
+// For an executor that does not say how many threads it has.
+constexpr std::int64_t assumed_room = 16;
+
+}  // namespace
+
+void Tray::put(std::shared_ptr<Claim> claim) {
+  std::unique_lock lock(mutex_);
+  claims_.push_back(std::move(claim));
+  lock.unlock();
+  wakeup_.ring();
+}
+
+std::vector<std::shared_ptr<Claim>> Tray::take() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(claims_, {});
+}
+
+bool Claim::start() noexcept {
+  if (!tray_.lease.holds(term_) || !is_waiting_.exchange(false)) return false;
+  ++lane_->running_;
+  --lane_->waiting_;
+  ending.started = tray_.lease.now();
+  return true;
+}
+
+void Claim::give_back() {
+  if (!is_waiting_.exchange(false)) return;
+  --lane_->waiting_;
+  tray_.put(shared_from_this());
+}
+
+void Claim::finish(RunResult result, const std::exception_ptr& error) {
+  ending.kind = tray_.lease.holds(term_) ? Ending::Kind::finished : Ending::Kind::cut_short;
+  ending.finished = std::max(ending.started, tray_.lease.now());
+  ending.result = result;
+  if (error) ending.error = abridge(message_of(error));
+  if (ending.finished - ending.started < quick) ++lane_->quick_runs_;
+  lane_->last_end_ = lane_->clock_.uptime();
+  --lane_->running_;
+  tray_.put(shared_from_this());
+}
+
+std::int64_t Lane::free_threads() {
+  const auto* serial = dynamic_cast<const Serial*>(executor_.get());
+  const ExecutorStats stats = (serial ? serial->target() : *executor_).stats();
+  const std::int64_t waiting = waiting_;
+  const auto queued = static_cast<std::int64_t>(stats.queued);
+  std::int64_t free = stats.max_threads == 0
+                          ? assumed_room - waiting
+                          : static_cast<std::int64_t>(stats.max_threads - stats.running) -
+                                std::max(queued, waiting);
+  // A queue of other work that moves but never empties must not shut claims out.
+  const bool moves = std::exchange(completed_, stats.completed) != stats.completed;
+  is_flowing_ = queued != 0 && (is_flowing_ || moves);
+  if (is_flowing_ && waiting == 0) free = std::max<std::int64_t>(free, 1);
+  return serial ? std::min(free, 1 - running_ - waiting) : free;
+}
+
+std::int64_t Lane::recent_quick_runs() {
+  if (const Duration age = clock_.uptime() - window_start_; age >= window) {
+    in_last_window_ = quick_runs_.exchange(0) * window / age;
+    window_start_ += age;
+  }
+  return std::max(in_last_window_, quick_runs_.load());
+}
+
+std::size_t Lane::room() {
+  const std::int64_t room = std::max(free_threads(), recent_quick_runs() - waiting_);
+  return static_cast<std::size_t>(std::max<std::int64_t>(room, 0));
+}
+
+// A thread is free a moment after its run has ended.
+Duration Lane::wait_for_room() {
+  return room() != 0 ? 0ns : std::clamp<Duration>(clock_.uptime() - last_end_.load(), 1ms, 50ms);
+}
+
+void Lane::add(const std::shared_ptr<Claim>& claim) {
+  ++waiting_;
+  is_flowing_ = false;
+  queue_.push_back({claim, clock_.uptime()});
+}
+
+bool Lane::shed(Duration patience, Duration first_patience) {
+  const Duration now = clock_.uptime();
+  Duration allowed = first_patience;
+  std::erase_if(queue_, [&](const Waiting& waiting) {
+    const std::shared_ptr<Claim> claim = waiting.claim.lock();
+    if (!claim || !claim->is_waiting()) return true;
+    if (now - waiting.since >= std::exchange(allowed, patience)) claim->give_back();
+    return !claim->is_waiting();
+  });
+  return !queue_.empty();
+}
+
+std::shared_ptr<Lane> Lanes::of(const std::shared_ptr<Executor>& executor) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Lane>& lane = lanes_[executor.get()];
+  if (!lane) lane = std::make_shared<Lane>(executor, clock_);
+  return lane;
+}
+
+bool Lanes::shed(Duration patience, Duration first_patience) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(lanes_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  bool any_wait = false;
+  for (const auto& [executor, lane] : lanes_) any_wait |= lane->shed(patience, first_patience);
+  return any_wait;
+}
+
+void Lanes::clear() noexcept {
+  const std::lock_guard lock(mutex_);
+  lanes_.clear();
+}
+
+}  // namespace mainspring::detail::store

@@ -1,0 +1,282 @@
+#include "app/core.hpp"
+#include "execute/route.hpp"
+#include "store/call_writer.hpp"
+#include "store/dispatcher.hpp"
+
+#include <unistd.h>
+
+#include <random>
+
+namespace mainspring::detail::store {
+namespace {
+
+using namespace std::chrono_literals;
+
+StoreOptions checked(StoreOptions options) {
+  const auto require = [](bool holds, const char* rule) {
+    if (!holds) throw Error(std::string("a store's ") + rule);
+  };
+  constexpr const char* plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";
+  const std::string& name = options.application;
+  require(!name.empty() && name.size() <= 48 && name.find_first_not_of(plain) == std::string::npos,
+          "application must be 1 to 48 letters, digits, '.', '-' and '_'");
+  require(options.node.size() <= 300, "node may have at most 300 bytes");
+  require(options.lease >= 500ms && options.lease <= 24h, "lease must be from 500ms to 24h");
+  require(options.timeout >= 500ms && options.timeout <= 1h, "timeout must be from 500ms to 1h");
+  require(options.history >= 0 && options.history <= 100'000, "history must be from 0 to 100,000");
+  require(options.call_retries >= 0 && options.call_retries <= 1'000'000,
+          "call_retries must be from 0 to 1,000,000");
+  require(options.call_backoff >= 0ns && options.call_backoff <= 24h,
+          "call_backoff must be from 0 to 24h");
+  if (options.node.empty()) {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    options.node = std::string(host.data()) + ":" + std::to_string(getpid());
+  }
+  return options;
+}
+
+NodeId draw_node_id() {
+  std::random_device device;
+  return std::uniform_int_distribution<NodeId>(1)(device);
+}
+
+/// A store, as its App and its users see it.
+class Engine final : public Store, public Delegate, public std::enable_shared_from_this<Engine> {
+ public:
+  Engine(std::unique_ptr<Database> database, StoreOptions options)
+      : database_(std::move(database)), options_(checked(std::move(options))) {}
+
+  // PostProcessor
+
+  void attach(App& app) override {
+    if (parts_) throw Error("a store serves one App only");
+    AppCore& core = AppCore::of(app);
+    auto parts = std::make_unique<Parts>(*database_, options_, core.services());
+    std::optional<std::string> outage;
+    try {
+      Session::Turn(parts->node.session).run([](Tables&) {});
+    } catch (const Unreachable& error) {
+      outage = error.what();
+    }
+    try {
+      database_->occupy(app.clock());
+      core.services().scheduler.set_delegate(shared_from_this());
+    } catch (...) {
+      database_->vacate();
+      throw;
+    }
+    parts_ = std::move(parts);
+    core.set_bind_durable(std::bind_front(&Engine::bind, this));
+    if (outage) parts_->node.outage.begin(Outage::Witness::lease, *outage);
+  }
+
+  // Its own start hooks come first, because the built-in post-processors do.
+  void process(Object& object) override {
+    if (!parts_->calls.serves(object)) return;
+    object.on_start("the store", [this, &object] {
+      parts_->calls.enable(object);
+      wake();
+    });
+  }
+
+  void release(Object& object) noexcept override { parts_->calls.release(object); }
+
+  void start() override {
+    parts_->node.lease.start(parts_->node.session, [this](const std::optional<News>& news) {
+      parts_->jobs.agenda.doubt(news);
+      if (!news || news->method) parts_->calls.doubt(news ? news->method : std::nullopt);
+      wake();
+    });
+    parts_->dispatcher.start();
+  }
+
+  void stopping() noexcept override {
+    is_stopping_ = true;
+    parts_->node.is_claiming = false;
+    wake();
+  }
+
+  void stop() noexcept override {
+    Node& node = parts_->node;
+    parts_->dispatcher.stop();
+    node.lease.stop(node.session);
+    node.session.close([this] { parts_->jobs.agenda.clear(); });
+    node.lanes.clear();
+    node.second_session.close();
+    database_->vacate();
+  }
+
+  void check(Health& health) const override {
+    if (auto cause = parts_->node.outage.cause()) {
+      health.add({Health::Level::down, "store", std::move(*cause)});
+    }
+    parts_->jobs.agenda.check(health);
+    parts_->calls.check(health);
+  }
+
+  // Delegate
+
+  void declare(const Job& job, const Trigger& trigger, const JobPolicy& policy) override {
+    if (is_stopping_) return;
+    Executors& executors = parts_->services.executors;
+    const auto executor = policy.route
+                              ? policy.route->executor()
+                              : executors.get(executors.default_name(Executors::Purpose::jobs));
+    parts_->jobs.agenda.declare(std::make_shared<LocalJob>(
+        LocalJob{job, Declared(trigger, policy), parts_->node.lanes.of(executor)}));
+    wake();
+  }
+
+  // So that the jobs' statuses are the stored ones when `App::start` returns.
+  void begin() override {
+    Node& node = parts_->node;
+    Backoff backoff;
+    while (!is_stopping_ && !node.outage.cause() &&
+           !(parts_->jobs.agenda.has_seen_all() && node.lease.roll()->has(node.id))) {
+      backoff.pause();
+    }
+    node.is_claiming = true;
+    if (is_stopping_) node.is_claiming = false;
+    wake();
+  }
+
+  void withdraw(const std::string& name) noexcept override {
+    parts_->jobs.agenda.withdraw(name);
+    wake();
+  }
+
+  void set_paused(const std::string& name, bool paused) override {
+    parts_->jobs.change(name, [&](JobEditor& job) { job.set_paused(paused); });
+  }
+
+  bool run_now(const std::string& name) override {
+    bool is_accepted = false;
+    parts_->jobs.change(name, [&](JobEditor& job) { is_accepted = job.run_now(); });
+    return is_accepted;
+  }
+
+  void reschedule(const std::string& name, const Trigger& trigger) override {
+    if (std::holds_alternative<Trigger::Custom>(trigger.rule())) {
+      throw Error("cannot reschedule " + name +
+                  " with a function, which no store can keep: declare the job with that trigger, "
+                  "or give it scope = \"node\"");
+    }
+    parts_->jobs.change(name, [&](JobEditor& job) { job.reschedule(trigger); });
+  }
+
+  void purge(const std::string& name) override { parts_->jobs.purge(name); }
+  void complete(JobStatus& status) const override { parts_->jobs.agenda.complete(status); }
+
+  // Store
+
+  std::vector<Store::Node> nodes() override {
+    std::vector<Store::Node> nodes;
+    transact([&](Tables& tables) {
+      Roll roll = tables.call_roll();
+      for (auto& [id, node, expires] : roll.members) {
+        if (!database_->is_shared()) node.last_seen = roll.now;
+        if (expires >= roll.now || node.is_this_node) nodes.push_back(std::move(node));
+      }
+    });
+    return nodes;
+  }
+
+  std::vector<PastRun> history(std::string_view job, std::size_t limit) override {
+    std::vector<PastRun> runs;
+    transact([&](Tables& tables) { runs = tables.read_history(job, limit); });
+    return runs;
+  }
+
+  std::vector<FailedCall> failed_calls(std::size_t limit) override {
+    std::vector<FailedCall> calls;
+    transact([&](Tables& tables) { calls = tables.failed_calls(limit); });
+    return calls;
+  }
+
+  bool retry_call(std::int64_t id) override {
+    std::optional<std::string> method;
+    transact([&](Tables& tables) {
+      method = tables.retry_call(id);
+      if (method) tables.tell({.method = method});
+    });
+    if (method) wake_for(*method);
+    return method.has_value();
+  }
+
+  bool discard_call(std::int64_t id) override {
+    bool existed = false;
+    transact([&](Tables& tables) { existed = tables.discard_call(id); });
+    return existed;
+  }
+
+ private:
+  using Node = store::Node;
+
+  struct Parts {
+    Parts(Database& database, const StoreOptions& options, const Services& app)
+        : services(app),
+          node(database, options, app.clock, app.ledger),
+          jobs(node, app.scheduler) {}
+
+    const Services& services;
+    Node node;
+    JobDesk jobs;
+    CallDesk calls{node};
+    CallWriter writer{node.front()};
+    Dispatcher dispatcher{node, jobs, calls};
+  };
+
+  std::function<void(std::string)> bind(Object& object, const reflect::Method& method,
+                                        const CallSite& site) {
+    parts_->calls.bind(object, method, site);
+    return [self = shared_from_this(), name = route_of(site)->name()](std::string arguments) {
+      try {
+        self->parts_->writer.write(name, std::move(arguments));
+      } catch (const Error&) {
+        self->wake_for(name);  // It may have been stored all the same.
+        throw;
+      }
+      self->wake_for(name);
+    };
+  }
+
+  void transact(const Session::Work& work) {
+    if (!parts_) throw Error("the store is not in use yet: pass it to App::use first");
+    parts_->node.front().transact(work);
+  }
+
+  void wake() noexcept { parts_->node.wakeup->ring(); }
+  void wake_for(const std::string& method) {
+    parts_->calls.doubt(method);
+    wake();
+  }
+
+  const std::unique_ptr<Database> database_;
+  const StoreOptions options_;
+  std::unique_ptr<Parts> parts_;
+  std::atomic<bool> is_stopping_{false};
+};
+
+}  // namespace
+
+Node::Node(Database& database, const StoreOptions& chosen, Clock& app_clock,
+           std::shared_ptr<Ledger> app_ledger)
+    : options(chosen),
+      id(draw_node_id()),
+      is_shared(database.is_shared()),
+      ledger(std::move(app_ledger)),
+      clock(is_shared ? *real_clock : app_clock),
+      // A stop must not wait for a database that may be away, or for other nodes' news.
+      wakeup(std::make_shared<Wakeup>(is_shared ? nullptr : &ledger->tally)),
+      outage(ledger->reporter),
+      session(database, options, id, options.timeout),
+      second_session(database, options, id, options.timeout),
+      lease(database, options, id, clock, ledger->reporter, outage),
+      lanes(clock) {}
+
+std::shared_ptr<Store> make_store(std::unique_ptr<Database> database, StoreOptions options) {
+  return std::make_shared<Engine>(std::move(database), std::move(options));
+}
+
+}  // namespace mainspring::detail::store

@@ -1,0 +1,316 @@
+#include "store/job_agenda.hpp"
+
+namespace mainspring::detail::store {
+namespace {
+
+using namespace std::chrono_literals;
+using Purpose = Visit::Purpose;
+
+// However busy the other nodes are, following them takes little of this one's time.
+constexpr Duration pause_per_reading = 200us;
+constexpr Duration fault_delay = 1min;
+// A smaller step back of the database's time is noise in measuring it.
+constexpr Duration clock_noise = 1s;
+
+// Calls `take` for the first entries that are due, and returns how many there were.
+template <class F>
+std::size_t for_due(const JobEntry::Queue& queue, TimePoint now, std::size_t most, F take) {
+  std::size_t count = 0;
+  for (auto next = queue.begin(); count < most && next != queue.end() && next->first <= now;
+       ++next, ++count) {
+    take(*next->second);
+  }
+  return count;
+}
+
+TimePoint first_of(const JobEntry::Queue& queue) {
+  return queue.empty() ? never : queue.begin()->first;
+}
+
+void unqueue(JobEntry& entry) {
+  if (entry.queue) std::exchange(entry.queue, nullptr)->erase(entry.place);
+}
+
+}  // namespace
+
+Viewpoint JobAgenda::viewpoint(const JobEntry& entry, TimePoint now) const noexcept {
+  return {node_.id, *roll_, now, entry.row, entry.local->declared, entry.withdrawn, entry.held};
+}
+
+void JobAgenda::place(JobEntry& entry, TimePoint now) {
+  const auto put = [&](JobEntry::Queue& queue, TimePoint time) {
+    entry.place = queue.emplace(std::max(time, entry.not_before), &entry).first;
+    entry.queue = &queue;
+  };
+  unqueue(entry);
+  if (!entry.ended.empty()) return put(chores_, TimePoint());  // Before the other chores.
+  const TimePoint soon(1ns);
+  const bool is_leaving = entry.withdrawn && entry.held.empty();
+  if (entry.row == 0 && entry.withdrawn && !is_leaving) return;
+  if (entry.row == 0 || is_leaving || entry.answer || entry.wants_start_run ||
+      faults_.contains(entry.name)) {
+    return put(chores_, soon);
+  }
+  try {
+    const Viewpoint from = viewpoint(entry, now);
+    const JobView view(entry.state, from);
+    if (view.is_unsettled()) return put(chores_, soon);
+    const TimePoint next = view.next_claim();
+    if (next > now && view.question()) return put(questions_, soon);
+    if (next != never) put(claims_[entry.local->lane.get()], next);
+  } catch (const std::exception&) {
+    put(chores_, soon);  // The visit reports it.
+  }
+}
+
+void JobAgenda::declare(std::shared_ptr<const LocalJob> local) {
+  const std::lock_guard lock(mutex_);
+  auto found = by_name_.find(local->job.name());
+  const bool is_new = found == by_name_.end();
+  if (is_new) {
+    auto made = std::make_shared<JobEntry>(local->job.name());
+    found = by_name_.emplace(made->name, made).first;
+    ++unseen_;
+  }
+  JobEntry& entry = *found->second;
+  if (std::exchange(entry.withdrawn, false) || is_new) {
+    entry.wants_start_run = local->declared.policy.options.run_at_start;
+  }
+  entry.local.swap(local);
+  entry.answer.reset();
+  place(entry, node_.lease.now());
+}
+
+void JobAgenda::withdraw(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end()) return;
+  JobEntry& entry = *found->second;
+  entry.withdrawn = true;
+  entry.wants_start_run = false;
+  entry.not_before = {};
+  place(entry, node_.lease.now());
+}
+
+void JobAgenda::doubt(const std::optional<News>& news) {
+  const std::lock_guard lock(mutex_);
+  const auto add = [&](RowId row) {
+    if (doubted_.insert(row).second) doubts_.push_back(row);
+  };
+  if (news) {
+    // A row that is not known here may be one whose first visit is being merged.
+    std::ranges::for_each(news->jobs, add);
+  } else {
+    for (const auto& [row, entry] : by_row_) add(row);
+  }
+}
+
+void JobAgenda::complete(JobStatus& status) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_name_.find(status.name);
+  if (found == by_name_.end()) return;
+  try {
+    const Viewpoint from = viewpoint(*found->second, node_.lease.now());
+    JobView(found->second->state, from).complete(status);
+  } catch (const std::exception& error) {
+    status.last_error = error.what();
+  }
+}
+
+void JobAgenda::check(Health& health) const {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, fault] : faults_) health.add({Health::Level::degraded, name, fault});
+}
+
+bool JobAgenda::has_seen_all() const {
+  const std::lock_guard lock(mutex_);
+  return unseen_ == 0;
+}
+
+bool JobAgenda::holds_runs() const {
+  const std::lock_guard lock(mutex_);
+  return held_ != 0;
+}
+
+void JobAgenda::clear() noexcept {
+  std::unique_lock lock(mutex_);
+  const auto entries = std::exchange(by_name_, {});
+  by_row_.clear();
+  chores_.clear();
+  questions_.clear();
+  claims_.clear();
+  unseen_ = 0;
+  lock.unlock();
+}
+
+std::vector<Question> JobAgenda::questions() {
+  std::vector<Question> all;
+  const std::lock_guard lock(mutex_);
+  const TimePoint now = node_.lease.now();
+  for_due(questions_, now, batch_size, [&](JobEntry& entry) {
+    const Viewpoint from = viewpoint(entry, now);
+    all.push_back({entry.shared_from_this(),
+                   entry.local,
+                   JobView(entry.state, from).question().value(),
+                   {{}, entry.state.planned, entry.state.recorded}});
+  });
+  return all;
+}
+
+void JobAgenda::answer(const Question& question, bool succeeded) {
+  const std::lock_guard lock(mutex_);
+  JobEntry& entry = *question.entry;
+  if (entry.queue != &questions_ || entry.local != question.local) return;
+  const TimePoint now = node_.lease.now();
+  if (succeeded) {
+    entry.answer = question.answer;
+    entry.trigger_backoff = {};
+  } else {
+    entry.trigger_backoff = longer_trigger_backoff(entry.trigger_backoff);
+    entry.not_before = now + entry.trigger_backoff;
+  }
+  place(entry, now);
+}
+
+TimePoint JobAgenda::next_visit() {
+  const std::lock_guard lock(mutex_);
+  const TimePoint now = node_.lease.now();
+  TimePoint next = std::min(first_of(chores_), doubts_.empty() ? never : next_reading_);
+  if (!node_.is_claiming) return next;
+  next = std::min(next, first_of(questions_));
+  for (const auto& [lane, queue] : claims_) {
+    const TimePoint first = first_of(queue);
+    next = std::min(next, first > now ? first : now + lane->wait_for_room());
+  }
+  return next;
+}
+
+void JobAgenda::note_end(JobEntry& entry, JobEntry::Ended ended) {
+  const std::lock_guard lock(mutex_);
+  entry.ended.push_back(std::move(ended));
+  entry.not_before = {};
+  place(entry, {});
+}
+
+Visit JobAgenda::visit_of(JobEntry& entry, Purpose purpose) {
+  return {entry.shared_from_this(), purpose,      entry.local, entry.withdrawn,
+          entry.wants_start_run,    entry.answer, entry.row};
+}
+
+void JobAgenda::follow_cluster(TimePoint now) {
+  const bool went_back = now < std::exchange(latest_time_, now) - clock_noise;
+  const std::shared_ptr<const Roll> roll = node_.lease.roll();
+  if (std::exchange(roll_, roll) == roll && !went_back) return;
+  next_reading_ = {};
+  for (const auto& [name, entry] : by_name_) {
+    if (went_back) entry->not_before = {};
+    place(*entry, now);
+  }
+}
+
+std::vector<Visit> JobAgenda::plan() {
+  const std::lock_guard lock(mutex_);
+  const TimePoint now = node_.lease.now();
+  follow_cluster(now);
+  std::vector<Visit> visits;
+  const auto add = [&](Purpose purpose) {
+    return [&visits, purpose](JobEntry& entry) { visits.push_back(visit_of(entry, purpose)); };
+  };
+  for_due(chores_, now, 2 * batch_size, add(Purpose::tend));
+
+  // The lane that has waited longest goes first, and shares the batch with the others.
+  std::erase_if(claims_, [](const auto& lane) { return lane.second.empty(); });
+  std::multimap<TimePoint, Lane*> due;
+  for (const auto& [lane, queue] : claims_) {
+    if (node_.is_claiming && first_of(queue) <= now) due.emplace(first_of(queue), lane);
+  }
+  std::size_t left = batch_size, lanes_left = due.size();
+  for (const auto& [first, lane] : due) {
+    const std::size_t share = (left + lanes_left - 1) / lanes_left;
+    left -= for_due(claims_[lane], now, std::min(share, lane->room()), add(Purpose::claim));
+    --lanes_left;
+  }
+
+  if (doubts_.empty() || now < next_reading_) return visits;
+  std::unordered_set<RowId> planned;
+  for (const Visit& visit : visits) planned.insert(visit.row);
+  next_reading_ = now;
+  for (left = batch_size; left != 0 && !doubts_.empty(); doubts_.pop_front()) {
+    const RowId row = doubts_.front();
+    doubted_.erase(row);
+    const auto found = by_row_.find(row);
+    if (found == by_row_.end() || planned.contains(row)) continue;
+    add(Purpose::read)(*found->second);
+    next_reading_ += pause_per_reading;
+    --left;
+  }
+  return visits;
+}
+
+std::optional<Visit> JobAgenda::plan(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end()) return {};
+  return visit_of(*found->second, Purpose::tend);
+}
+
+void JobAgenda::set_row(JobEntry& entry, RowId row) {
+  if (entry.row == row) return;
+  by_row_.erase(std::exchange(entry.row, row));
+  if (row != 0) by_row_[row] = &entry;
+}
+
+std::vector<std::string> JobAgenda::merge(std::span<Visit> visits) {
+  std::vector<std::string> new_faults;
+  const std::lock_guard lock(mutex_);
+  const TimePoint now = node_.lease.now();
+  for (Visit& visit : visits) {
+    const std::string& name = visit.entry->name;
+    if (visit.fault.empty()) {
+      faults_.erase(name);
+    } else if (faults_.insert_or_assign(name, "cannot run: " + visit.fault).second) {
+      new_faults.push_back(name + " cannot run: " + visit.fault);
+    }
+    merge(visit, now);
+  }
+  return new_faults;
+}
+
+void JobAgenda::merge(Visit& visit, TimePoint now) {
+  JobEntry& entry = *visit.entry;
+  set_row(entry, visit.row);
+  if (visit.state) entry.state = std::move(*visit.state);
+  entry.paused = entry.state.paused;
+  const bool is_faulty = !visit.fault.empty();
+  if ((is_faulty || !entry.state.declarations.empty() || visit.withdrawn) &&
+      !std::exchange(entry.is_seen, true)) {
+    --unseen_;
+  }
+
+  if (is_faulty) {
+    entry.not_before = now + fault_delay;
+  } else if (visit.purpose != Purpose::read) {
+    entry.not_before = visit.has_changed ? TimePoint() : now + lock_delay;
+  }
+  if (visit.was_tended) {
+    for (const JobEntry::Ended& ended : std::exchange(entry.ended, {})) {
+      held_ -= std::erase(entry.held, ended.token);
+      if (ended.ending.kind == Ending::Kind::unstarted) entry.not_before = now + refusal_delay;
+    }
+    if (visit.answer) entry.answer.reset();
+    if (visit.wants_start_run) entry.wants_start_run = false;
+  }
+  if (visit.claimed) {
+    entry.held.push_back(visit.claimed->token);
+    ++held_;
+  }
+
+  const bool has_left = visit.withdrawn && entry.withdrawn && (visit.was_tended || is_faulty);
+  if (!has_left || !entry.held.empty()) return place(entry, now);
+  unqueue(entry);
+  set_row(entry, 0);
+  faults_.erase(entry.name);
+  by_name_.erase(entry.name);
+}
+
+}  // namespace mainspring::detail::store

@@ -1,0 +1,269 @@
+#include "store/job_desk.hpp"
+
+#include <fmt/core.h>
+
+namespace mainspring::detail::store {
+namespace {
+
+using Purpose = Visit::Purpose;
+
+struct JobClaim : Claim {
+  struct PassOn {
+    std::stop_source stop;
+    void operator()() noexcept { stop.request_stop(); }
+  };
+
+  JobClaim(Tray& tray, const Visit& visit, const std::stop_token& term)
+      : Claim(tray, visit.local->lane, term),
+        entry(visit.entry),
+        run(*visit.claimed),
+        timeout(visit.local->declared.policy.options.timeout),
+        on_lost_lease(term, PassOn{stop}) {}
+
+  std::optional<Duration> admit() noexcept {
+    if ((entry->paused && !run.requested) || !start()) return {};
+    const bool serves_slot = run.attempt == 1 && !run.requested;
+    const Duration lateness =
+        serves_slot ? std::max(ending.started, run.due) - run.due : Duration();
+    ending.late = lateness > late_after;
+    return lateness;
+  }
+
+  void end(const RunOutcome& outcome) {
+    if (!outcome.result) return give_back();
+    if (outcome.result == RunResult::timed_out && timeout) {
+      ending.error = "timed out after " + format_duration(*timeout);
+    }
+    finish(*outcome.result, outcome.error);
+  }
+
+  const std::shared_ptr<JobEntry> entry;
+  const StoredRun run;
+  const std::optional<Duration> timeout;
+  const std::stop_source stop;
+  const std::stop_callback<PassOn> on_lost_lease;
+};
+
+// A fault in one job's row must not hold up the others.
+template <class F>
+void guard(Visit& visit, const std::string& text, F work) {
+  try {
+    visit.state = Tables::is_blank(text) ? SharedJob() : decode<SharedJob>(text);
+    work();
+  } catch (const std::exception& error) {
+    visit.fault = error.what();
+    visit.state.reset();
+    visit.claimed.reset();
+    visit.skipped.reset();
+  }
+}
+
+}  // namespace
+
+struct JobDesk::Batch {
+  std::vector<Visit> visits;
+  std::function<void(JobEditor&)> edit{};
+
+  std::vector<HistoryEntry> history{};
+  std::vector<std::string> warnings{}, faults{};
+};
+
+void JobDesk::work() {
+  if (node_.is_claiming) ask_triggers();
+  const std::stop_token term = node_.lease.term();
+  Batch batch;
+  {
+    Session::Turn turn(node_.session);
+    for (const std::shared_ptr<Claim>& claim : tray_.take()) {
+      const auto& ended = static_cast<const JobClaim&>(*claim);
+      agenda.note_end(*ended.entry, {ended.run.token, ended.ending});
+    }
+    batch.visits = agenda.plan();
+    if (batch.visits.empty()) return;
+    transact(turn, batch);
+  }
+  // Users' code may run from here on, and may change jobs.
+  for (const Visit& visit : batch.visits) {
+    if (visit.claimed) launch(visit, term);
+  }
+  report(batch);
+}
+
+void JobDesk::ask_triggers() {
+  for (Question& question : agenda.questions()) {
+    bool succeeded = false;
+    scheduler_.ask_for_delegate(question.local->job, [&] {
+      question.answer.slot = ask_custom_trigger(question.local->declared.trigger, question.context);
+      succeeded = true;
+    });
+    agenda.answer(question, succeeded);
+  }
+}
+
+void JobDesk::change(const std::string& name, const std::function<void(JobEditor&)>& edit) {
+  const Duration give_up = node_.real_clock->uptime() + node_.options.timeout;
+  for (;; node_.real_clock->sleep_for(lock_delay)) {
+    Batch batch{.visits = {}, .edit = edit};
+    {
+      Session::Turn turn(node_.session);
+      std::optional<Visit> visit = agenda.plan(name);
+      if (!visit || visit->withdrawn) return;
+      batch.visits.push_back(std::move(*visit));
+      transact(turn, batch);
+    }
+    node_.wakeup->ring();
+    report(batch);
+    const Visit& visit = batch.visits.front();
+    if (visit.was_tended) return;
+    if (!visit.fault.empty()) throw Error("cannot change " + name + ": " + visit.fault);
+    if (node_.real_clock->uptime() > give_up) {
+      throw Error("cannot change " + name + ": another session keeps its row locked");
+    }
+  }
+}
+
+void JobDesk::purge(const std::string& name) {
+  Session::Turn turn(node_.session);
+  turn.transact([&](Tables& tables) { tables.erase_job(name); });
+  if (std::optional<Visit> visit = agenda.plan(name)) {
+    visit->purpose = Purpose::read;
+    visit->row = 0;
+    visit->state.emplace();
+    agenda.merge({&*visit, 1});
+  }
+  node_.wakeup->ring();
+}
+
+void JobDesk::transact(Session::Turn& turn, Batch& batch) {
+  try {
+    turn.transact([&](Tables& tables) {
+      enrol(tables, batch);
+      tend(tables, batch);
+    });
+  } catch (...) {
+    // It may have been committed all the same.
+    News unread;
+    for (const Visit& visit : batch.visits) unread.jobs.push_back(visit.row);
+    agenda.doubt(unread);
+    node_.wakeup->ring();
+    throw;
+  }
+  batch.faults = agenda.merge(batch.visits);
+}
+
+// This is the only statement that can wait for another node, and it comes before any lock.
+void JobDesk::enrol(Tables& tables, Batch& batch) {
+  std::vector<std::string> names;
+  for (const Visit& visit : batch.visits) {
+    if (visit.row == 0 && !visit.withdrawn) names.push_back(visit.entry->name);
+  }
+  auto rows = tables.enrol_jobs(std::move(names));
+  for (Visit& visit : batch.visits) {
+    if (visit.row != 0) continue;
+    visit.row = rows[visit.entry->name];
+    visit.was_tended = visit.withdrawn;
+  }
+}
+
+void JobDesk::tend(Tables& tables, Batch& batch) {
+  std::vector<RowId> wanted, unlocked;
+  for (const Visit& visit : batch.visits) {
+    if (visit.purpose != Purpose::read) wanted.push_back(visit.row);
+  }
+  const Tables::States locked = tables.lock_jobs(wanted);
+  // After the locks, so that every node that a row names is on the roll unless it has gone.
+  const Roll roll = locked.empty() ? Roll() : node_.lease.call_roll(tables);
+
+  News news;
+  std::vector<std::string> states;
+  for (Visit& visit : batch.visits) {
+    const auto found = locked.find(visit.row);
+    if (found == locked.end()) {
+      unlocked.push_back(visit.row);
+      continue;
+    }
+    guard(visit, found->second, [&] {
+      tend(visit, batch, roll);
+      std::string state = encode(*visit.state);
+      visit.was_tended = true;
+      visit.has_changed = state != found->second;
+      if (!visit.has_changed) return;
+      news.jobs.push_back(visit.row);
+      states.push_back(std::move(state));
+    });
+  }
+  tables.write_jobs(news.jobs, states);
+  if (node_.options.history != 0) tables.write_history(batch.history);
+  if (!news.jobs.empty()) tables.tell(news);
+
+  const Tables::States read = tables.read_jobs(unlocked);
+  for (Visit& visit : batch.visits) {
+    if (const auto found = read.find(visit.row); found != read.end()) {
+      guard(visit, found->second, [] {});
+    } else if (!locked.contains(visit.row)) {  // It has been purged.
+      visit.row = 0;
+      visit.state.emplace();
+    }
+  }
+}
+
+void JobDesk::tend(Visit& visit, Batch& batch, const Roll& roll) {
+  JobEntry& entry = *visit.entry;
+  SharedJob& state = *visit.state;
+  const Viewpoint from{node_.id,        roll,      roll.now, visit.row, visit.local->declared,
+                       visit.withdrawn, entry.held};
+  std::vector<Store::PastRun> history;
+  JobEditor editor(state, from, history);
+  if (editor.settle()) {
+    batch.warnings.push_back(entry.name + " starts over, because the database's clock went back");
+  }
+  if (const auto& answer = visit.answer; answer && editor.question() &&
+                                         answer->planned == state.planned &&
+                                         answer->recorded == state.recorded) {
+    editor.answer(answer->slot);
+  }
+  for (auto& [token, ending, was_accepted] : entry.ended) {
+    was_accepted |= editor.end(token, ending);
+    if (was_accepted || visit.withdrawn || ending.kind == Ending::Kind::unstarted) continue;
+    batch.warnings.push_back(
+        fmt::format("{}: the end of the run with token {} is refused, because this node no longer "
+                    "holds it",
+                    entry.name, token));
+  }
+  if (visit.wants_start_run) editor.run_at_start();
+  if (batch.edit) batch.edit(editor);
+  if (visit.purpose == Purpose::claim && roll.has(node_.id)) {
+    visit.claimed = editor.claim(node_.options.node, visit.skipped);
+  }
+  std::int64_t number = state.recorded - std::ssize(history);
+  for (Store::PastRun& run : history)
+    batch.history.push_back({visit.row, number++, std::move(run)});
+}
+
+void JobDesk::report(const Batch& batch) {
+  const Reporter& reporter = node_.ledger->reporter;
+  for (const std::string& text : batch.faults) reporter.log(LogLevel::error, text);
+  for (const std::string& text : batch.warnings) reporter.log(LogLevel::warning, text);
+  for (const Visit& visit : batch.visits) {
+    if (!visit.skipped) continue;
+    JobEvent event = *visit.skipped;
+    event.job = visit.entry->name;
+    scheduler_.announcer().announce(event);
+  }
+}
+
+void JobDesk::launch(const Visit& visit, const std::stop_token& term) {
+  const auto claim = std::make_shared<JobClaim>(tray_, visit, term);
+  visit.local->lane->add(claim);
+  const StoredRun& run = claim->run;
+  scheduler_.launch(visit.local->job,
+                    {.run = {.scheduled_time = run.slot,
+                             .attempt = run.attempt,
+                             .missed = run.missed,
+                             .fencing_token = run.token},
+                     .stop = claim->stop,
+                     .done = [claim](const RunOutcome& outcome) { claim->end(outcome); },
+                     .admit = [held = claim.get()] { return held->admit(); }});
+}
+
+}  // namespace mainspring::detail::store

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "schedule/scheduler.hpp"
+#include "store/claim.hpp"
+
+namespace mainspring::detail::store {
+
+/// What the parts of a store share, once it is in an App.
+struct Node {
+  Node(Database& database, const StoreOptions& chosen, Clock& app_clock,
+       std::shared_ptr<Ledger> app_ledger);
+
+  /// For what callers wait for. With one writer at a time, a second connection would gain nothing.
+  Session& front() noexcept { return is_shared ? second_session : session; }
+
+  const StoreOptions& options;
+  const NodeId id;
+  const bool is_shared;
+  const std::shared_ptr<Ledger> ledger;
+  const std::shared_ptr<Clock> real_clock = system_clock();
+  /// A database on this machine follows the App's clock, even a manual one.
+  Clock& clock;
+  const std::shared_ptr<Wakeup> wakeup;
+
+  Outage outage;
+  /// The dispatcher's. Jobs change only in its turns.
+  Session session;
+  Session second_session;
+  Lease lease;
+  Lanes lanes;
+  std::atomic<bool> is_claiming{false};
+};
+
+}  // namespace mainspring::detail::store

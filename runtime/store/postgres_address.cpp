@@ -1,0 +1,93 @@
+#include "store/postgres_address.hpp"
+
+#include "store/database.hpp"
+
+#include <cctype>
+
+namespace mainspring::detail::store {
+namespace {
+
+constexpr std::string_view blanks = " \t\r\n";
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+// As it comes from a file of secrets, or from a keyboard.
+std::string tidy(std::string_view url) {
+  if (url.starts_with(byte_order_mark)) url.remove_prefix(byte_order_mark.size());
+  url.remove_prefix(std::min(url.find_first_not_of(blanks), url.size()));
+  std::string text(url.substr(0, url.find_last_not_of(blanks) + 1));
+  for (char& letter : text) {
+    if (!std::isalpha(static_cast<unsigned char>(letter))) break;
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return text;
+}
+
+// libpq would take the rest of such a password for the host or the database, and print it.
+bool has_unescaped_password(std::string_view url) {
+  if (!url.starts_with("postgres://") && !url.starts_with("postgresql://")) return false;
+  url.remove_prefix(url.find("//") + 2);
+  const std::size_t login_end = url.find_first_of("@/");
+  if (login_end == std::string_view::npos) return false;
+  url.remove_prefix(login_end + 1);
+  return url.substr(0, url.find('?')).find('@') != std::string_view::npos;
+}
+
+}  // namespace
+
+std::string postgres_message(std::string_view text) {
+  std::string line = "PostgreSQL store: ";
+  for (const char letter : text) {
+    const bool is_blank = blanks.find(letter) != std::string_view::npos;
+    if (!is_blank || line.back() != ' ') line += is_blank ? ' ' : letter;
+  }
+  if (line.back() == ' ') line.pop_back();
+  return line;
+}
+
+PostgresAddress::PostgresAddress(std::string_view url) {
+  const std::string text = tidy(url);
+  if (text.empty()) throw Error(postgres_message("the URL is empty"));
+  if (has_unescaped_password(text)) {
+    throw Error(
+        postgres_message("the URL has an '@' after its login; in a user name or password, "
+                         "write '@' as %40 and '/' as %2F"));
+  }
+  // libpq's own message would quote the text.
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> parsed(
+      PQconninfoParse(text.c_str(), nullptr), PQconninfoFree);
+  if (!parsed) {
+    throw Error(postgres_message(
+        "cannot read the URL, which is not shown because it may hold a password; write "
+        "postgresql://user:password@host:port/database with '%' as %25, or libpq's key=value "
+        "pairs"));
+  }
+  for (const PQconninfoOption* option = parsed.get(); option->keyword; ++option) {
+    if (option->val) settings_[option->keyword] = option->val;
+  }
+}
+
+PostgresHandle PostgresAddress::connect(const std::string& label, Duration timeout) const {
+  auto settings = settings_;
+  settings["application_name"] = label;
+  settings.try_emplace("connect_timeout",
+                       std::to_string(std::chrono::ceil<std::chrono::seconds>(timeout).count()));
+  std::vector<const char*> keys, values;
+  for (const auto& [key, value] : settings) {
+    keys.push_back(key.c_str());
+    values.push_back(value.c_str());
+  }
+  keys.push_back(nullptr);
+  values.push_back(nullptr);
+
+  // Twice, because the server may have come up between the failure and the ping.
+  for (bool is_up = false;; is_up = true) {
+    PostgresHandle handle(PQconnectdbParams(keys.data(), values.data(), 0), PQfinish);
+    if (PQstatus(handle.get()) == CONNECTION_OK) return handle;
+    const std::string message = postgres_message(PQerrorMessage(handle.get()));
+    if (is_up) throw Error(message);
+    const PGPing ping = PQpingParams(keys.data(), values.data(), 0);
+    if (ping == PQPING_REJECT || ping == PQPING_NO_RESPONSE) throw Unreachable(message);
+  }
+}
+
+}  // namespace mainspring::detail::store

@@ -9,6 +9,7 @@ test_dep = declare_dependency(
 subdir('time')
 subdir('config')
 subdir('runtime')
+subdir('store')
 if has_admin
   subdir('admin')
 endif

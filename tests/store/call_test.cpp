@@ -1,0 +1,169 @@
+// What both stores promise of durable calls. It runs once for each.
+
+#include "courier.mainspring.hpp"
+#include "store/place.hpp"
+#include "support/errors.hpp"
+
+#include <set>
+
+using namespace mainspring;
+using namespace test;
+
+namespace {
+
+Courier& add_courier(Service& service, Instance instance = {}) {
+  return service.app.add<Courier>(
+      std::move(instance), [&service](const std::string& parcel) { service.parcels.add(parcel); });
+}
+
+bool has_delivered(const Service& service, const Lines& parcels) {
+  return eventually([&] { return service.parcels.all() == parcels; });
+}
+
+bool has_failed_call(const Service& service) {
+  return eventually([&] { return !service.store->failed_calls(1).empty(); });
+}
+
+std::string stored_calls(const Place& place) {
+  return place.sql("SELECT count(*) FROM mainspring_calls");
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("contract");
+
+TEST_CASE("a durable call is stored before it returns, and runs after a restart") {
+  const Place place;
+  {
+    Service service(place);
+    add_courier(service).deliver("letter");
+    CHECK(stored_calls(place) == "1");
+  }
+  Service service(place);
+  add_courier(service);
+  service.app.start();
+  CHECK(has_delivered(service, {"letter"}));
+  service.app.stop();
+  CHECK(stored_calls(place) == "0");
+}
+
+TEST_CASE("calls from many threads each run once") {
+  const Place place;
+  Service service(place);
+  Courier& courier = add_courier(service);
+  service.app.start();
+  {
+    std::vector<std::jthread> callers(8);
+    int first = 0;
+    for (std::jthread& caller : callers) {
+      caller = std::jthread([&courier, from = first += 100] {
+        for (int i = 0; i < 25; ++i) courier.deliver(std::to_string(from + i));
+      });
+    }
+  }
+  CHECK(eventually([&] { return service.parcels.all().size() >= 200; }));
+  service.app.stop();
+  const Lines parcels = service.parcels.all();
+  CHECK(parcels.size() == 200);
+  CHECK(std::set(parcels.begin(), parcels.end()).size() == 200);
+}
+
+TEST_CASE("a call that keeps failing is kept, and can be retried or discarded") {
+  const Place place;
+  std::atomic<bool> is_home = false;
+  Service service(place, {.call_retries = 2, .call_backoff = 1ms});
+  Courier& courier = service.app.add<Courier>([&](const std::string& parcel) {
+    if (!is_home) throw std::runtime_error("nobody at home");
+    service.parcels.add(parcel);
+  });
+  service.app.start();
+  courier.deliver("vase");
+  REQUIRE(has_failed_call(service));
+  const Store::FailedCall call = service.store->failed_calls(10).at(0);
+  CHECK(call.method == "Courier::deliver");
+  CHECK(contains(call.arguments, "\"vase\""));
+  CHECK(call.attempts == 3);
+  CHECK(call.error == "nobody at home");
+  CHECK(call.failed >= call.stored + 3ms);
+  CHECK(service.errors.all() == Lines(3, "Courier::deliver: nobody at home"));
+  CHECK(eventually([&] { return service.has_logged("is kept as failed"); }));
+
+  SUBCASE("retry") {
+    is_home = true;
+    CHECK(service.store->retry_call(call.id));
+    CHECK(has_delivered(service, {"vase"}));
+  }
+  SUBCASE("discard") { CHECK(service.store->discard_call(call.id)); }
+  CHECK_FALSE(service.store->retry_call(call.id));
+  CHECK_FALSE(service.store->discard_call(call.id));
+  service.app.stop();
+  CHECK(stored_calls(place) == "0");
+}
+
+TEST_CASE("a call that no longer fits its method is kept and reported") {
+  const Place place;
+  Service service(place);
+  add_courier(service).deliver("letter");
+  place.sql("UPDATE mainspring_calls SET arguments = '[42, 43]'");
+  service.app.start();
+  REQUIRE(has_failed_call(service));
+  CHECK(service.store->failed_calls(1)[0].arguments == "[42, 43]");
+  CHECK(service.errors.all().size() == 1);
+  CHECK(service.parcels.all().empty());
+}
+
+TEST_CASE("a call whose method is gone waits for it, and is reported") {
+  const Place place;
+  {
+    Service service(place);
+    add_courier(service, {"acme"}).deliver("letter");
+  }
+  Service service(place);
+  add_courier(service, {"globex"});
+  service.app.start();
+  REQUIRE(eventually([&] { return service.has_logged("acme/Courier::deliver: stored calls"); }));
+  CHECK(service.app.health().level == Health::Level::degraded);
+  CHECK(service.parcels.all().empty());
+  add_courier(service, {"acme"});
+  CHECK(has_delivered(service, {"letter"}));
+  CHECK(service.app.health().level == Health::Level::up);
+}
+
+TEST_CASE("a stop waits for the running call, and leaves the others stored") {
+  const Place place;
+  Service service(place);
+  service.app.add_executor("async", {.max_size = 1});
+  Courier& courier = service.app.add<Courier>([&](const std::string& parcel) {
+    service.parcels.add(parcel);
+    until_stopped(service.app.stop_token());
+  });
+  for (const char* parcel : {"a", "b", "c"}) courier.deliver(parcel);
+  service.app.start();
+  REQUIRE(has_delivered(service, {"a"}));
+  service.app.stop();
+  CHECK(service.parcels.all() == Lines{"a"});
+  CHECK(place.sql("SELECT count(*) FROM mainspring_calls WHERE node IS NULL AND attempts = 0") ==
+        "2");
+  check_error<CallError>([&] { courier.deliver("late"); }, "Courier::deliver");
+}
+
+TEST_CASE("a removed object's calls wait for the next of its name") {
+  const Place place;
+  Service service(place);
+  Courier& courier = add_courier(service);
+  courier.deliver("letter");
+  check_error([&] { add_courier(service); }, "already a durable method named Courier::deliver");
+  service.app.remove(courier);
+  service.app.start();
+  add_courier(service);
+  CHECK(has_delivered(service, {"letter"}));
+}
+
+TEST_CASE("a durable method needs a store, and its arguments have a limit") {
+  check_error([] { App().add<Courier>(nullptr); }, "needs a store");
+  const Place place;
+  Service service(place);
+  check_error([&] { add_courier(service).deliver(std::string(16 << 20, 'x')); }, "16 MiB");
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,34 @@
+if not mainspring_sqlite_dep.found() or not mainspring_postgres_dep.found()
+  subdir_done()
+endif
+
+store_dependencies = [mainspring_sqlite_dep, mainspring_postgres_dep]
+
+store_test = executable(
+  'store_test',
+  'call_test.cpp',
+  'contract_test.cpp',
+  'place.cpp',
+  'postgres_test.cpp',
+  'sqlite_test.cpp',
+  dependencies: [test_dep, store_dependencies, sqlite3, libpq],
+)
+store_node = executable('store_node', 'node.cpp', dependencies: [store_dependencies, fmt])
+
+test(
+  'sqlite',
+  store_test,
+  args: '--test-suite=contract,sqlite',
+  env: {'MAINSPRING_POSTGRES_URL': ''},
+  suite: 'store',
+  timeout: 300,
+)
+
+# Each of these starts a server of its own.
+foreach name, command : {
+  'postgres': [files('../../samples/cluster/throwaway_postgres.py'), store_test, '--test-suite=contract,postgres'],
+  'cluster': [files('cluster_test.py'), store_node],
+  'faults': [files('faults.py'), store_node, '--faults', '6'],
+}
+  test(name, find_program('python3'), args: ['-B', command], suite: 'store', timeout: 600)
+endforeach

@@ -1,0 +1,143 @@
+// What is particular to SQLite, and the rules of time: this store follows a manual clock.
+
+#include <mainspring/sqlite.hpp>
+#include "store/place.hpp"
+#include "support/errors.hpp"
+
+#include <fstream>
+
+using namespace mainspring;
+using namespace test;
+
+namespace {
+
+/// Each run since the last look, as "00:10 missed 2".
+Lines slots(Service& service) {
+  Lines lines;
+  for (const Run& run : service.runs.take()) {
+    lines.push_back(format_instant(run.scheduled_time).substr(11, 5) +
+                    (run.missed != 0 ? " missed " + std::to_string(run.missed) : ""));
+  }
+  return lines;
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("sqlite");
+
+TEST_CASE("downtime follows the misfire policy") {
+  const std::pair<Misfire, Lines> rows[] = {{Misfire::once, {"00:40 missed 2", "00:50"}},
+                                            {Misfire::skip, {"00:50"}},
+                                            {Misfire::all, {"00:20", "00:30", "00:40", "00:50"}}};
+  for (const auto& [misfire, wanted] : rows) {
+    const Place place;
+    const auto clock = std::make_shared<ManualClock>();
+    const auto live_for = [&, policy = misfire](Duration time) {
+      Service service(place, {}, clock);
+      service.schedule("job", cron("*/10 * * * *", "UTC"), {.misfire = policy});
+      service.app.start();
+      clock->advance(time);
+      return slots(service);
+    };
+    CHECK(live_for(15min) == Lines{"00:10"});
+    clock->advance(30min);
+    CHECK(live_for(10min) == wanted);
+  }
+}
+
+TEST_CASE("stored jobs keep the rules of time") {
+  const Place place;
+  const auto clock = std::make_shared<ManualClock>();
+  Service service(place, {}, clock);
+  const TimePoint start = clock->now();
+  const Trigger every_ten = cron("*/10 * * * *", "UTC");
+  service.app.start();
+
+  SUBCASE("time spent paused is not missed") {
+    const Job job = service.schedule("job", every_ten);
+    job.pause();
+    clock->advance(35min);
+    job.resume();
+    clock->advance(5min);
+    CHECK(slots(service) == Lines{"00:40"});
+  }
+  SUBCASE("a reschedule is no misfire") {
+    const Job job = service.schedule("job", cron("0 1 * * *", "UTC"));
+    clock->advance(15h);
+    job.reschedule(cron("0 2 * * *", "UTC"));
+    clock->advance(12h);
+    CHECK(slots(service) == Lines{"01:00", "02:00"});
+  }
+  SUBCASE("bounds and run_at_start") {
+    service.schedule("job", every_ten,
+                     {.start_at = start + 15min, .end_at = start + 30min, .run_at_start = true});
+    clock->advance(1h);
+    CHECK(slots(service) == Lines{"00:00", "00:20", "00:30"});
+    CHECK(service.app.job("job").status().state == JobState::finished);
+  }
+  SUBCASE("jitter delays the start, and is not lateness") {
+    const Job job = service.schedule("job", every_ten, {.jitter = 5min});
+    clock->advance(35min);
+    CHECK(slots(service) == Lines{"00:10", "00:20", "00:30"});
+    const RunTimes last = job.status().last_run.value();
+    CHECK(last.started > last.scheduled);
+    CHECK(job.status().counts.late == 0);
+  }
+  SUBCASE("slots that pass during a long run become one") {
+    service.app.schedule("job", every_ten, [&](const Run& run) {
+      service.runs.add(run);
+      if (run.missed == 0) clock->sleep_for(25min, run.stop);
+    });
+    clock->advance(39min);
+    CHECK(slots(service) == Lines{"00:10", "00:30 missed 1"});
+    CHECK(service.has_logged("1 slot skipped, because its last run was still going"));
+  }
+  SUBCASE("a small step back repeats no slot, and a large one starts over") {
+    service.schedule("job", every_ten);
+    clock->advance(11min);
+    clock->step_wall_clock(-5min);
+    clock->advance(14min);
+    CHECK(slots(service) == Lines{"00:10", "00:20"});
+    clock->step_wall_clock(-720h);
+    clock->advance(10min);
+    CHECK(slots(service) == Lines{"00:30"});
+    CHECK(service.has_logged("job starts over"));
+  }
+  SUBCASE("a custom trigger that throws is asked again") {
+    service.schedule("job", [&](const TriggerContext& context) {
+      if (context.now < start + 2s) throw std::runtime_error("not yet");
+      return every_ten.next(context);
+    });
+    clock->advance(20min);
+    CHECK(slots(service) == Lines{"00:10", "00:20"});
+    CHECK(service.errors.all() == Lines(2, "job's trigger: not yet"));
+  }
+  SUBCASE("an idle store writes nothing") {
+    service.schedule("job", cron("@yearly", "UTC"));
+    clock->advance(1s);
+    std::ifstream log(place.address + "-wal", std::ios::ate);
+    const auto size = log.tellg();
+    clock->advance(2400h);
+    CHECK(log.seekg(0, std::ios::end).tellg() == size);
+  }
+}
+
+TEST_CASE("a second user of a file is refused until the first has stopped") {
+  const Place place;
+  Service first(place);
+  check_error([&] { Service{place}; }, "another App of the application 'default' is using it");
+  first.app.stop();
+  CHECK_NOTHROW(Service{place});
+}
+
+TEST_CASE("a file that cannot be a store is named, and left as it is") {
+  const Place place;
+  std::ofstream(place.address) << std::string(200, 'x');
+  check_error([&] { Service{place}; }, place.address + "': file is not a database");
+  CHECK(std::ifstream(place.address, std::ios::ate).tellg() == 200);
+  check_error([&] { App().use(sqlite(place.address + ".d/jobs.db")); }, "unable to open");
+  check_error([] { App().use(sqlite(":memory:")); }, "needs the path of a file");
+  check_error([] { App().use(sqlite("")); }, "needs the path of a file");
+}
+
+TEST_SUITE_END();

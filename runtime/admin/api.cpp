@@ -6,6 +6,7 @@
 #include "app/core.hpp"
 
 #include <charconv>
+#include <ranges>
 
 namespace mainspring::detail::admin {
 namespace {
@@ -181,8 +182,8 @@ Response job_history(Subject& subject, const Call& call) {
     const auto runs =
         store ? store->history(job.name(), History::max_runs) : std::vector<Store::PastRun>();
     History shared;
-    for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-      if (!run->error.empty()) shared.add_error(run->error, run->times.finished);
+    for (const Store::PastRun& past : std::views::reverse(runs)) {
+      if (!past.error.empty()) shared.add_error(past.error, past.times.finished);
     }
     if (!runs.empty()) {
       body = {{"source", "store"}, {"runs", to_json(runs)}, {"errors", to_json(shared.errors())}};

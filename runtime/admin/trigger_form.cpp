@@ -37,7 +37,7 @@ Trigger read_trigger_form(std::span<const Setting> fields, const Trigger& curren
     throw FormError(first.message, first.index ? fields[*first.index].key : "", first.range);
   }
   try {
-    const Trigger trigger = read_job_spec(fields).trigger;
+    Trigger trigger = read_job_spec(fields).trigger;
     if (!std::holds_alternative<Trigger::Cron>(trigger.rule())) return trigger;
     return override_job_spec({.name = {}, .trigger = current, .options = {}}, fields).trigger;
   } catch (const Error& error) {

@@ -1,7 +1,7 @@
 // The timeline and the duration plot. Positions are percentages, so they fit any width.
 
 import { empty, h, svg } from "./dom.js";
-import { count, describeRun, duration, label, now, shortTime } from "./format.js";
+import { count, describeRun, due, duration, label, now, relative, shortTime } from "./format.js";
 
 const percent = (fraction) => `${(100 * fraction).toFixed(3)}%`;
 const clamp = (fraction) => Math.min(1, Math.max(0, fraction));
@@ -13,9 +13,12 @@ const legend = (kinds) =>
 // Now is in the middle, with `reach` seconds on each side.
 function lane(job, reach) {
   const place = (instant) => 0.5 + (Date.parse(instant) - now()) / (2000 * reach);
-  const band = (from, to, text) => clamp(from) < clamp(to) &&
-    svg("rect", { class: "more", x: percent(clamp(from)), y: 13, height: 4,
-                  width: percent(clamp(to) - clamp(from)) }, tip(text));
+  const band = (kind, from, to, text) => clamp(from) < clamp(to) &&
+    svg("line", { class: kind, x1: percent(clamp(from)), x2: percent(clamp(to)), y1: "50%", y2: "50%" },
+      tip(text));
+  // For a side of the lane that has no mark.
+  const aside = (side, text) =>
+    svg("text", { class: side, x: side === "before" ? 0 : "100%", y: "50%" }, text);
 
   const runs = job.runs.toReversed().map((run) => {
     const start = place(run.started);
@@ -23,20 +26,24 @@ function lane(job, reach) {
   }).filter(({ end }) => end >= 0);
   // Where marks overlap, a success must not hide a failure.
   runs.sort((a, b) => (b.run.result === "succeeded") - (a.run.result === "succeeded"));
-  const coming = job.coming.filter((slot) => place(slot) <= 1);
+  const coming = job.coming.filter((slot) => place(slot) >= 0 && place(slot) <= 1);
+  const next = job.next_run && place(job.next_run);
 
   const summary = `${job.name}: ${runs.length} recent and ${coming.length} coming runs`;
   return svg("svg", { class: "lane", role: "img", "aria-label": summary },
     [0, 0.25, 0.5, 0.75, 1].map((x) =>
       svg("line", { class: x === 0.5 ? "now" : "grid", x1: percent(x), x2: percent(x), y2: "100%" })),
     job.has_earlier && job.runs.length > 0 &&
-      band(0, place(job.runs.at(-1).started), "Earlier runs are not kept"),
-    job.has_later && band(place(job.coming.at(-1)), 1, "And more"),
+      band("more_runs", 0, place(job.runs.at(-1).started), "Earlier runs, which are not kept"),
+    job.has_later && band("more_runs", place(job.coming.at(-1)), 1, "More runs than are drawn"),
+    job.condition === "overdue" && next !== null && band("overdue", next, 0.5, due(job.next_run)),
+    !runs.length && job.last_run && aside("before", `← ${relative(job.last_run.started)}`),
+    next > 1 && aside("after", `${relative(job.next_run)} →`),
     coming.map((slot) =>
-      svg("circle", { class: "coming", cx: percent(clamp(place(slot))), cy: 15, r: 2.25 },
+      svg("circle", { class: "coming", cx: percent(place(slot)), cy: "50%", r: 2.25 },
         tip(`Due at ${shortTime(slot)}`))),
     runs.map(({ run, start, end }) =>
-      svg("rect", { class: `run ${run.result}`, x: percent(clamp(start)), y: 9, height: 12, rx: 0.5,
+      svg("rect", { class: `run ${run.result}`, x: percent(clamp(start)), y: "32%", height: "36%",
                     width: percent(Math.max(clamp(end) - clamp(start), 0.002)) }, tip(describeRun(run)))));
 }
 
@@ -46,13 +53,11 @@ export function timeline({ jobs, total, offset }, reach) {
     seconds ? `${seconds < 0 ? "−" : "+"}${duration(Math.abs(seconds))}` : "now");
   return [
     h("div", { class: "timeline" },
-      jobs.map((job) => [
-        h("span", { class: "lane-name", title: job.name }, h("bdi", {}, job.name)),
-        lane(job, reach),
-      ]),
+      jobs.map((job) => h("div", { class: "track", "data-key": job.id },
+        h("span", { title: job.name }, job.name), h("div", {}, lane(job, reach)))),
       h("div", { class: "axis", "aria-hidden": "true" }, marks.map((text) => h("span", {}, text)))),
     h("footer", {},
-      legend(["succeeded", "failed", "timed_out", "running", "coming"]),
+      legend(["succeeded", "failed", "timed_out", "running", "coming", "more_runs"]),
       jobs.length < total &&
         h("span", {}, `Jobs ${count(offset + 1)}–${count(offset + jobs.length)} of ${count(total)}`)),
   ];

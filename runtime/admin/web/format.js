@@ -37,6 +37,8 @@ export function relative(instant) {
   return seconds > 0 ? `in ${span(seconds)}` : `${span(-seconds)} ago`;
 }
 
+export const due = (instant) => relative(instant).replace("ago", "late");
+
 const CLOCK = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
 const DAY = { month: "short", day: "numeric" };
 const clockFormat = new Intl.DateTimeFormat(undefined, CLOCK);

@@ -1,7 +1,7 @@
 // The overview's tiles and tables.
 
 import { empty, h, icon, svg } from "./dom.js";
-import { badge, count, counted, duration, label, result, sentence, shortTime, time } from "./format.js";
+import { badge, count, counted, due, duration, label, result, sentence, shortTime, time } from "./format.js";
 
 const TROUBLE = ["stuck", "overdue", "failing"];
 
@@ -30,7 +30,7 @@ export function tiles({ jobs, conditions }, chosen) {
       h("span", { class: "note" }, detail));
   return [
     tile("All jobs", "", "", jobs,
-      `${count(conditions.scheduled)} waiting` +
+      `${count(conditions.scheduled)} scheduled` +
       (conditions.finished ? `, ${count(conditions.finished)} finished` : "")),
     tile("Need attention", "failing", TROUBLE.join(),
       troubled.reduce((sum, kind) => sum + conditions[kind], 0),
@@ -53,12 +53,15 @@ export function jobButtons(job) {
 }
 
 export function nextRun(job) {
-  if (job.next_run) return [time(job.next_run), note(shortTime(job.next_run))];
+  if (job.next_run) return [time(job.next_run, due), note(shortTime(job.next_run))];
   return h("span", { class: "muted" }, job.state === "running" ? "After this run" : "Not planned");
 }
 
-export function lastRun({ last_run: run, last_error: error }) {
-  if (!run) return h("span", { class: "muted" }, "Not yet run");
+export function lastRun({ last_run: run, last_error: error, running }) {
+  if (!run) {
+    const text = running ? "The first is going on" : "Not yet run";
+    return [h("span", { class: "muted" }, text), error && errorNote(error)];
+  }
   return [
     result(run.result, label(run.result), " ", time(run.started)),
     run.result === "succeeded" || !error ? note(`took ${duration(run.duration)}`) : errorNote(error),

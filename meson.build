@@ -15,6 +15,7 @@ cxx = meson.get_compiler('cpp')
 add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
 
 subdir('runtime')
+subdir('codegen')
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
 endif

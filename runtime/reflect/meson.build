@@ -1,1 +1,4 @@
-runtime_sources += files()
+json_library = dependency('boost', version: '>=1.81', modules: ['json'], include_type: 'system')
+
+runtime_sources += files('invoke.cpp', 'json.cpp', 'stored_text.cpp')
+runtime_dependencies += json_library

@@ -1,0 +1,298 @@
+#include "check/rules.hpp"
+
+#include <fmt/core.h>
+
+namespace mainspring::codegen {
+namespace {
+
+using Kind = Type::Kind;
+
+// Types that refer to memory of another's.
+constexpr auto views = std::to_array<std::string_view>({"std::basic_string_view",
+                                                        "std::span",
+                                                        "std::mdspan",
+                                                        "std::initializer_list",
+                                                        "std::ranges::subrange",
+                                                        "std::ranges::ref_view",
+                                                        "std::_List_iterator",
+                                                        "std::_List_const_iterator",
+                                                        "std::_Rb_tree_iterator",
+                                                        "std::_Rb_tree_const_iterator",
+                                                        "std::__detail::_Node_iterator",
+                                                        "std::__detail::_Node_const_iterator",
+                                                        "__gnu_cxx::__normal_iterator",
+                                                        "absl::string_view",
+                                                        "absl::Span",
+                                                        "gsl::span",
+                                                        "fmt::basic_string_view",
+                                                        "boost::basic_string_view",
+                                                        "boost::core::basic_string_view",
+                                                        "boost::span",
+                                                        "boost::asio::const_buffer",
+                                                        "boost::asio::mutable_buffer"});
+
+bool is_data_pointer(const Type& type) {
+  return type.kind == Kind::pointer && type.parts.front().kind != Kind::function;
+}
+
+const Type* find_borrowed(const Type& type);
+
+const Type* find_borrowed_inside(const Type& type) {
+  if (type.name == "std::reference_wrapper") return nullptr;
+  for (const Type& part : type.parts) {
+    if (const Type* borrowed = find_borrowed(part)) return borrowed;
+  }
+  return nullptr;
+}
+
+// The view, pointer or reference that `type` is or holds.
+const Type* find_borrowed(const Type& type) {
+  if (is_data_pointer(type) || type.is_reference() || contains(views, type.name)) return &type;
+  return find_borrowed_inside(type);
+}
+
+std::string without_const(const Type& type) {
+  return type.written.starts_with("const ") ? type.written.substr(6) : type.written;
+}
+
+// What a user would write to own the same data.
+std::string owning_form(const Type& borrowed) {
+  const Type& type = borrowed.unreferenced();
+  const bool is_c_string = is_data_pointer(type) && type.parts[0].kind == Kind::character;
+  if (is_c_string || type.name.ends_with("string_view")) return "std::string";
+  if (is_data_pointer(type)) return fmt::format("std::shared_ptr<{}>", type.parts[0].written);
+  if (type.kind == Kind::array || type.name.ends_with("span") ||
+      type.name == "std::initializer_list") {
+    return fmt::format("std::vector<{}>", without_const(type.parts.at(0)));
+  }
+  if (type.can_slice) return fmt::format("std::shared_ptr<{}>", type.written);
+  return contains(views, type.name) ? "std::vector<...>" : without_const(type);
+}
+
+bool holds_move_only(const Type& type) {
+  const bool is_container = type.name.starts_with("std::") && !type.name.ends_with("_ptr") &&
+                            type.name != "std::reference_wrapper" && !type.name.ends_with("future");
+  return type.is_move_only ||
+         (is_container && std::any_of(type.parts.begin(), type.parts.end(), holds_move_only));
+}
+
+struct Fault {
+  std::string problem;
+  /// The type to use in its place, or nothing if no one type will do.
+  std::string replacement{};
+  std::string advice{};
+};
+
+std::optional<Fault> fault_of(const Type& parameter) {
+  const Type& type = parameter.unreferenced();
+  const auto lend = [](const Type& lent) {
+    return fmt::format("to lend an object that outlives the call, take std::reference_wrapper<{}>",
+                       lent.written);
+  };
+  if (type.kind == Kind::dependent && type.name.empty()) return std::nullopt;
+  if (parameter.kind == Kind::lvalue_reference && !type.is_const) {
+    return Fault{"is a mutable reference, which may dangle by the time the call runs",
+                 owning_form(type), lend(type)};
+  }
+  if (type.kind == Kind::array) return Fault{"is an array, which is not copied", owning_form(type)};
+  if (is_data_pointer(type)) {
+    const Type& pointee = type.parts[0];
+    if (pointee.kind == Kind::character && pointee.is_const) return std::nullopt;
+    return Fault{"is a raw pointer, which may dangle by the time the call runs", owning_form(type),
+                 lend(pointee)};
+  }
+  if (type.is_incomplete) {
+    return Fault{"has an incomplete type, which the call cannot copy", "",
+                 fmt::format("include the definition of '{}'", without_const(type))};
+  }
+  if (parameter.is_reference() && type.can_slice) {
+    return Fault{"refers to a polymorphic class, and the call's copy of it would be sliced",
+                 owning_form(type), lend(type)};
+  }
+  const bool is_copied_span = type.name == "std::span" && type.parts.at(0).is_const;
+  if (contains(views, type.name) && type.name != "std::basic_string_view" && !is_copied_span) {
+    return Fault{
+        "is a view, which may dangle by the time the call runs", owning_form(type),
+        "std::string_view, const char* and std::span<const T> are the views that are copied"};
+  }
+  if (const Type* inner = find_borrowed_inside(type)) {
+    return Fault{
+        fmt::format("holds '{}', which may dangle by the time the call runs", inner->written), "",
+        fmt::format("hold {} in its place, or lend with std::reference_wrapper",
+                    owning_form(*inner))};
+  }
+  if (is_copied_span && holds_move_only(type.parts[0])) {
+    return Fault{"views what cannot be copied", owning_form(type)};
+  }
+  if (parameter.is_reference() && type.is_const && holds_move_only(type)) {
+    return Fault{"is a const reference to what cannot be copied", without_const(type), lend(type)};
+  }
+  return std::nullopt;
+}
+
+bool is_future(const Type& type) {
+  return type.name == "mainspring::Future" || type.is_awaitable();
+}
+
+class AsyncCheck {
+ public:
+  AsyncCheck(const TableMethod& method, Diagnostics& diagnostics)
+      : method_(method), fixed_(*method.declared), diagnostics_(diagnostics) {}
+
+  // Every fault is found first, so that each error shows a declaration with all of them mended.
+  void run() {
+    check_overridable();
+    check_result();
+    for (std::size_t i = 0; i < fixed_.parameters.size(); ++i) check_parameter(i);
+    const Annotation& async = *method_.async();
+    const bool is_own = std::any_of(method_->annotations.begin(), method_->annotations.end(),
+                                    [&](const Annotation& a) { return a.place == async.place; });
+    const bool is_written = is_own && async.place.text().find("async") != std::string_view::npos;
+    const bool overrides = !fixed_.overrides.empty();
+    const std::string declaration =
+        fmt::format("{}{}{}{}{};",
+                    is_own ? fmt::format("[[{}]] ", is_written ? async.place.text() : "async") : "",
+                    overrides ? "" : "virtual ", declaration_of(fixed_),
+                    overrides ? " override" : "", fixed_.is_pure ? " = 0" : "");
+    for (Diagnostic* error : fixable_) error->fix("declare it as", declaration);
+    if (!is_own && first_ != nullptr)
+      first_->note(async.place, "it is asynchronous because of this");
+  }
+
+ private:
+  Diagnostic& report(const Place& place, const std::string& message, bool is_fixable) {
+    Diagnostic& error = diagnostics_.error(place, message);
+    if (is_fixable) fixable_.push_back(&error);
+    if (first_ == nullptr) first_ = &error;
+    return error;
+  }
+
+  Diagnostic& report(std::string_view problem, bool is_fixable = true) {
+    return report(method_->place, fmt::format("[[async]] method '{}' {}", method_.title(), problem),
+                  is_fixable);
+  }
+
+  void check_overridable() {
+    constexpr std::string_view how = "Mainspring makes a method asynchronous by overriding it";
+    if (method_->is_static) {
+      report("is static")
+          .note(fmt::format("{}; to run a static function in the background, pass it to app.submit",
+                            how));
+    } else if (!method_.is_virtual) {
+      report("is not virtual")
+          .note(fmt::format("{}; without 'virtual', each call would run on the caller's thread",
+                            how));
+    }
+    if (method_->is_final) report("is final").note(std::string(how));
+    if (method_.access == Access::private_) {
+      report(method_->access == Access::private_ ? "is private" : "is in a private base", false)
+          .note(fmt::format("{}, and the override must call it: make it protected or public", how));
+    }
+    if (method_->is_noexcept) {
+      report("is noexcept").note("queueing a call can throw, as when its executor rejects it");
+    }
+  }
+
+  void check_result() {
+    const Type& result = method_->result;
+    if (result.kind == Kind::nothing) return;
+    if (!is_future(result)) {
+      const bool wraps =
+          (result.is_coroutine || result.name == "std::future") && !result.parts.empty();
+      fixed_.result.written =
+          fmt::format("mainspring::Future<{}>", owning_form(wraps ? result.parts[0] : result));
+      report(fmt::format("returns '{}'", result.written))
+          .note(
+              "the caller goes on before the method has run, so it returns void, or a Future "
+              "from <mainspring/future.hpp>; its body can still return the plain value");
+    } else if (const Type* borrowed = find_borrowed_inside(result)) {
+      const bool is_direct = borrowed == result.parts.data();
+      if (is_direct) {
+        fixed_.result.written = fmt::format("{}<{}>", result.name, owning_form(*borrowed));
+      }
+      report(fmt::format("has '{}' in its result, which may dangle by the time it is read",
+                         borrowed->written),
+             is_direct)
+          .note(fmt::format("return what owns its data, such as {}", owning_form(*borrowed)));
+    }
+  }
+
+  void check_parameter(std::size_t index) {
+    Parameter& parameter = fixed_.parameters[index];
+    const auto fault = fault_of(parameter.type);
+    if (!fault) return;
+    const std::string name =
+        parameter.name.empty() ? std::to_string(index + 1) : "'" + parameter.name + "'";
+    Diagnostic& error = report(parameter.place,
+                               fmt::format("parameter {} of [[async]] method '{}' {}", name,
+                                           method_.title(), fault->problem),
+                               !fault->replacement.empty());
+    if (!fault->advice.empty()) error.note(fault->advice);
+    if (fault->replacement.empty()) return;
+    parameter.type.written = fault->replacement;
+    parameter.place = {};
+  }
+
+  const TableMethod& method_;
+  Method fixed_;
+  Diagnostics& diagnostics_;
+  std::vector<Diagnostic*> fixable_;
+  Diagnostic* first_ = nullptr;
+};
+
+// The generated subclass is the most derived class, so it is the one that builds virtual bases.
+void check_virtual_bases(const Table& table, Diagnostics& diagnostics) {
+  for (const Base& base : table.bases) {
+    const Class& type = *base.type;
+    const auto takes_arguments = [](const Constructor& c) { return !c.parameters.empty(); };
+    if (!base.is_virtual ||
+        (!type.inherits_constructors &&
+         std::none_of(type.constructors.begin(), type.constructors.end(), takes_arguments))) {
+      continue;
+    }
+    diagnostics
+        .error(table.type->place,
+               fmt::format("'{}' has [[async]] methods and the virtual base '{}', whose "
+                           "constructor takes arguments",
+                           table.type->name, type.name))
+        .note(base.place,
+              "the subclass that makes the calls asynchronous would build this base without them; "
+              "inherit it without 'virtual', or leave it only a default constructor");
+  }
+}
+
+}  // namespace
+
+std::string declaration_of(const Method& method) {
+  std::string parameters;
+  for (const Parameter& parameter : method.parameters) {
+    // The user's own text has the default argument, unless it comes from a macro.
+    const std::string_view text = parameter.place.text();
+    const bool is_usable = parameter.has_default && text.find('=') != std::string_view::npos;
+    if (!parameters.empty()) parameters += ", ";
+    parameters +=
+        is_usable ? std::string(text)
+                  : parameter.type.written + (parameter.name.empty() ? "" : " ") + parameter.name;
+  }
+  return fmt::format("{} {}({}){}", method.result.written, method.name, parameters,
+                     method.qualifiers());
+}
+
+void check_async(const Table& table, Diagnostics& diagnostics) {
+  const TableMethod* first = nullptr;
+  for (const TableMethod& method : table.methods) {
+    if (method.async() == nullptr || !method->obstacle.empty()) continue;
+    if (first == nullptr) first = &method;
+    AsyncCheck(method, diagnostics).run();
+  }
+  if (first != nullptr && table.type->is_final) {
+    diagnostics
+        .error(table.type->place, fmt::format("'{}' is final, but has the [[async]] method '{}'",
+                                              table.type->name, (*first)->name))
+        .note("Mainspring makes methods asynchronous in a subclass, which is itself final")
+        .fix("remove 'final'", fmt::format("class {} ...", table.type->short_name));
+  }
+  if (table.has_subclass()) check_virtual_bases(table, diagnostics);
+}
+
+}  // namespace mainspring::codegen

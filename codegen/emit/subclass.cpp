@@ -1,0 +1,108 @@
+#include "emit/parts.hpp"
+
+namespace mainspring::codegen {
+namespace {
+
+// Joins `pattern` for each parameter, with its index as {0} and its type as {1}.
+std::string for_parameters(const Table& table, std::size_t method, std::string_view pattern,
+                           std::string_view separator = ", ") {
+  std::string text;
+  for (std::size_t i = 0; i < table.methods[method]->parameters.size(); ++i) {
+    if (i > 0) text += separator;
+    text += fmt::format(fmt::runtime(pattern), i, parameter_type(table, method, i));
+  }
+  return text;
+}
+
+void emit_override(Code& code, const Table& table, std::size_t index) {
+  const TableMethod& method = table.methods[index];
+  const auto each = [&](std::string_view pattern, std::string_view separator = ", ") {
+    return for_parameters(table, index, pattern, separator);
+  };
+  const std::string result = result_type(table, index);
+  const std::string parameters = each("\n      {1} argument_{0}", ",");
+  const std::string forwarded = each("static_cast<decltype(argument_{0})&&>(argument_{0})");
+
+  code.blank();
+  code.line("  // {}", method.title());
+  code.line("  ::mainspring::CallSite mainspring_site_{};", index);
+  code.line("  {} mainspring_body_{}({}){} {{", result, index, parameters,
+            method->is_const ? " const" : "");
+  code.line("    return {}::{}({});", owner_of(table, *method.owner), method->name, forwarded);
+  code.line("  }}");
+  code.line("  {} {}({}){} override {{", result, method->name, parameters, method->qualifiers());
+  code.line("    if (!mainspring_site_{0}) return mainspring_body_{0}({1});", index, forwarded);
+  if (method.is_durable()) {
+    code.line(
+        "    mainspring_site_{}.store(::mainspring::reflect::detail::Codec<Self>::encode({}));",
+        index, each("argument_{0}"));
+  } else {
+    code.line("    return mainspring_site_{}.call(", index);
+    code.line(
+        "        [this{}]() mutable {{",
+        each(",\n         owned_{0} = ::mainspring::reflect::detail::Owned<decltype(argument_{0})>("
+             "\n             static_cast<decltype(argument_{0})&&>(argument_{0}))",
+             ""));
+    code.line("          return this->mainspring_body_{}({});", index, each("owned_{0}.lend()"));
+    code.line("        }});");
+  }
+  code.line("  }}");
+}
+
+}  // namespace
+
+void emit_subclass(Code& code, const Table& table) {
+  const std::string& self = table.type->spelling;
+  code.blank();
+  code.line("{}", template_head(table));
+  code.line("class mainspring::reflect::detail::Subclass<{0}> final : public {0} {{", self);
+  code.line("  using Self = {};", self);
+  code.line("  using Members = ::mainspring::reflect::detail::Members<Self>;");
+  code.blank();
+  code.line(" public:");
+  code.line("  using Self::Self;");
+  // Copying is not inherited, and would leave a virtual base out.
+  if (std::none_of(table.bases.begin(), table.bases.end(), [](auto& b) { return b.is_virtual; })) {
+    code.line("  Subclass() = default;");
+    code.line("  template <::mainspring::reflect::detail::Copies<Self> Original>");
+    code.line(
+        "  explicit Subclass(Original&& original_) : Self(static_cast<Original&&>(original_)) "
+        "{{}}");
+  }
+  for (std::size_t i = 0; i < table.methods.size(); ++i) {
+    if (table.methods[i].async() != nullptr) emit_override(code, table, i);
+  }
+  code.line("}};");
+}
+
+void emit_shapes(Code& code, const Table& table, const Unit& unit) {
+  for (const std::string& spelling : table.shapes) {
+    const Shape& shape = unit.shapes.at(spelling);
+    code.blank();
+    code.line("{}", template_head(table));
+    code.line("struct mainspring::reflect::detail::Shape<{}, {}> {{", table.type->spelling,
+              spelling);
+    if (shape.is_enumeration) {
+      code.line("  static constexpr std::array<Enumerator, {}> enumerators{{{{",
+                shape.enumerators.size());
+      for (const auto& [name, value] : shape.enumerators) {
+        code.line("      {{{}, {}U}},", quoted(name), value);
+      }
+      code.line("  }}}};");
+    } else {
+      std::string names;
+      std::string members;
+      for (const Shape::Part& field : shape.fields) {
+        names += (names.empty() ? "" : ", ") + quoted(field.name);
+        members += (members.empty() ? "value." : ", value.") + field.name;
+      }
+      code.line("  static constexpr std::array<std::string_view, {}> names{{{}}};",
+                shape.fields.size(), names);
+      code.line("  static auto tie([[maybe_unused]] auto& value) {{ return std::tie({}); }}",
+                members);
+    }
+    code.line("}};");
+  }
+}
+
+}  // namespace mainspring::codegen

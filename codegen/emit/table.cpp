@@ -1,0 +1,192 @@
+#include "emit/parts.hpp"
+
+namespace mainspring::codegen {
+namespace {
+
+constexpr std::array access_names{"Access::public_", "Access::protected_", "Access::private_"};
+
+const char* name_of(Access access) { return access_names.at(static_cast<std::size_t>(access)); }
+
+std::string pointer_to(const Table& table, const TableField& field) {
+  return fmt::format("&{}::{}", owner_of(table, *field.owner), field->name);
+}
+
+std::string pointer_to(const Table& table, const TableMethod& method) {
+  const std::string owner = owner_of(table, *method.owner);
+  std::string pointer = fmt::format("&{}::{}", owner, method->name);
+  if (!method->is_overloaded) return pointer;
+  return fmt::format("static_cast<::mainspring::reflect::detail::Pointer<{}, {}>>({})",
+                     method->is_static ? "void" : owner, method->function_type, pointer);
+}
+
+// An overload's type may name private types, so it too is written where access is not checked.
+bool needs_exposing(const Table& table, const TableMethod& method) {
+  return method.access != Access::public_ || (method->is_overloaded && !table.is_template());
+}
+bool needs_exposing(const Table&, const TableField& field) {
+  return field.access != Access::public_;
+}
+
+// Returns the name of the array, or "{}" for none.
+std::string emit_annotations(Code& code, const Annotations& annotations,
+                             const std::string& prefix) {
+  if (annotations.empty()) return "{}";
+  for (std::size_t i = 0; i < annotations.size(); ++i) {
+    if (annotations[i].arguments.empty()) continue;
+    code.line("  static constexpr Argument {}_arguments_{}[] = {{", prefix, i);
+    for (const Argument& argument : annotations[i].arguments) {
+      code.line("      {{{}, {}}},", quoted(argument.key), value_of(argument.value));
+    }
+    code.line("  }};");
+  }
+  code.line("  static constexpr Annotation {}_annotations[] = {{", prefix);
+  for (std::size_t i = 0; i < annotations.size(); ++i) {
+    const Annotation& annotation = annotations[i];
+    code.line("      {{{}, {}, {}}},", quoted(annotation.name),
+              annotation.arguments.empty() ? "{}" : fmt::format("{}_arguments_{}", prefix, i),
+              location_of(annotation.place));
+  }
+  code.line("  }};");
+  return prefix + "_annotations";
+}
+
+void emit_method_parts(Code& code, const Table& table, std::size_t index) {
+  const TableMethod& method = table.methods[index];
+  if (method.annotations.empty() && method->parameters.empty()) return;
+  code.blank();
+  code.line("  // {}", method.title());
+  emit_annotations(code, method.annotations, fmt::format("method_{}", index));
+  const auto is_built_in = [](const Annotation& annotation) { return annotation.is_built_in(); };
+  if (method->result.kind != Type::Kind::nothing &&
+      std::any_of(method.annotations.begin(), method.annotations.end(), is_built_in)) {
+    code.line("  static_assert(detail::runs_to_end<{}>,\n                {});",
+              result_type(table, index),
+              quoted("nothing would run the coroutine that " + method.title() + " returns"));
+  }
+  if (method->parameters.empty()) return;
+  code.line("  static constexpr Parameter method_{}_parameters[] = {{", index);
+  for (std::size_t i = 0; i < method->parameters.size(); ++i) {
+    const Parameter& parameter = method->parameters[i];
+    code.line("      {{{}, Type::of<{}>({})}},", quoted(parameter.name),
+              parameter_type(table, index, i), quoted(parameter.type.written));
+  }
+  code.line("  }};");
+}
+
+template <class Entry>
+void emit_common_fields(Code& code, const Entry& member, const std::string& alias) {
+  if (!member.annotations.empty()) code.line("       .annotations = {}_annotations,", alias);
+  code.line("       .location = {},", location_of(member->place));
+  if (member.access != Access::public_) code.line("       .access = {},", name_of(member.access));
+  if (member->is_static) code.line("       .is_static = true,");
+}
+
+void emit_method(Code& code, const Table& table, std::size_t index) {
+  const TableMethod& method = table.methods[index];
+  code.line("      {{.name = {},", quoted(method->name));
+  if (!method->parameters.empty()) code.line("       .parameters = method_{}_parameters,", index);
+  code.line("       .result = Type::of<{}>({}),", result_type(table, index),
+            quoted(method->result.written));
+  emit_common_fields(code, method, fmt::format("method_{}", index));
+  if (method->is_const) code.line("       .is_const = true,");
+  if (method.async() != nullptr && table.has_subclass()) {
+    code.line("       .call = Members::method_{}::call,", index);
+    code.line("       .call_body = detail::MethodOf<Self, &Managed::mainspring_body_{}>::call,",
+              index);
+    code.line("       .site = detail::site_of<Self, &Managed::mainspring_site_{}>{}", index,
+              method.is_durable() ? "," : "},");
+    if (method.is_durable()) {
+      code.line(
+          "       .replay = detail::Codec<Self>::template replay<&Managed::mainspring_body_{}>}},",
+          index);
+    }
+  } else {
+    code.line("       .call = Members::method_{}::call}},", index);
+  }
+}
+
+void emit_fields(Code& code, const Table& table) {
+  code.blank();
+  for (std::size_t i = 0; i < table.fields.size(); ++i) {
+    emit_annotations(code, table.fields[i].annotations, fmt::format("field_{}", i));
+  }
+  code.line("  static constexpr Field fields[] = {{");
+  for (std::size_t i = 0; i < table.fields.size(); ++i) {
+    const TableField& field = table.fields[i];
+    code.line("      {{.name = {},", quoted(field->name));
+    code.line("       .type = Type::of<typename Members::field_{}::Value>({}),", i,
+              quoted(field->type.written));
+    emit_common_fields(code, field, fmt::format("field_{}", i));
+    code.line("       .address = Members::field_{}::address}},", i);
+  }
+  code.line("  }};");
+}
+
+void emit_needs(Code& code, const Table& table) {
+  std::string needs;
+  for (const Type& need : table.needs) {
+    needs += fmt::format("{}{}{}", needs.empty() ? "" : ", ", need.is_const ? "const " : "",
+                         need.spelling);
+  }
+  code.line("  using Needs = Group<{}>;", needs);
+}
+
+}  // namespace
+
+void emit_members(Code& code, const Table& table) {
+  const std::string& self = table.type->spelling;
+  std::vector<std::string> aliases;
+  const auto add = [&](const auto& members, std::string_view prefix, std::string_view kind) {
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      std::string pointer = pointer_to(table, members[i]);
+      if (needs_exposing(table, members[i])) {
+        code.line("template struct mainspring::reflect::detail::Expose<{}, {}, {}>;", self,
+                  aliases.size(), pointer);
+        pointer = fmt::format("exposed(Key<Self, {}>())", aliases.size());
+      }
+      aliases.push_back(fmt::format("using {}_{} = {}<Self, {}>;", prefix, i, kind, pointer));
+    }
+  };
+  add(table.methods, "method", "MethodOf");
+  add(table.fields, "field", "FieldOf");
+
+  code.line("{}", template_head(table));
+  code.line("struct mainspring::reflect::detail::Members<{}> {{", self);
+  code.line("  using Self = {};", self);
+  for (const std::string& alias : aliases) code.line("  {}", alias);
+  for (const std::string& base : table.type->parameter_bases) {
+    code.line("  static_assert(none_reflected<{}>,\n                {});", base,
+              quoted("the annotations of a base that is a template argument would be lost: derive "
+                     "an ordinary class from this instance of " +
+                     table.type->name));
+  }
+  code.line("}};");
+}
+
+void emit_table(Code& code, const Table& table) {
+  code.blank();
+  code.line("{}", template_head(table));
+  code.line("struct mainspring::reflect::Table<{}> {{", table.type->spelling);
+  code.line("  using Self = {};", table.type->spelling);
+  code.line("  using Members = detail::Members<Self>;");
+  code.line("  using Managed = {};", table.has_subclass() ? "detail::Subclass<Self>" : "Self");
+  if (table.is_in_group() && table.constructor_problem.empty()) emit_needs(code, table);
+
+  for (std::size_t i = 0; i < table.methods.size(); ++i) emit_method_parts(code, table, i);
+  if (!table.methods.empty()) {
+    code.blank();
+    code.line("  static constexpr Method methods[] = {{");
+    for (std::size_t i = 0; i < table.methods.size(); ++i) emit_method(code, table, i);
+    code.line("  }};");
+  }
+  if (!table.fields.empty()) emit_fields(code, table);
+
+  code.blank();
+  const std::string annotations = emit_annotations(code, table.annotations, "class");
+  code.line("  static constexpr Class info{{{}, {}, {}, {}, {}}};", quoted(table.type->name),
+            annotations, table.methods.empty() ? "{}" : "methods",
+            table.fields.empty() ? "{}" : "fields", location_of(table.type->place));
+  code.line("}};");
+}
+
+}  // namespace mainspring::codegen

@@ -1,0 +1,67 @@
+#include "model/source.hpp"
+
+#include <mainspring/error.hpp>
+#include "model/files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mainspring::codegen {
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
+Source::Source(std::string path, std::string text)
+    : path_(std::move(path)),
+      text_(std::move(text)),
+      mark_size_(text_.size() - without_byte_order_mark(text_).size()) {
+  text_.erase(0, mark_size_);
+}
+
+Source::Line Source::line_at(std::size_t offset) const {
+  if (line_starts_.empty()) {
+    line_starts_.push_back(0);
+    for (std::size_t i = 0; i < text_.size(); ++i) {
+      if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n')) {
+        line_starts_.push_back(i + 1);
+      }
+    }
+  }
+  const auto next = std::upper_bound(line_starts_.begin(), line_starts_.end(), offset);
+  const std::size_t start = *std::prev(next);
+  std::string_view line = text().substr(0, next == line_starts_.end() ? text_.size() : *next);
+  line.remove_prefix(start);
+  while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+  return {static_cast<int>(next - line_starts_.begin()), start, line};
+}
+
+std::string_view Place::text() const {
+  if (source == nullptr || offset > source->text().size()) return {};
+  return source->text().substr(offset, length);
+}
+
+int Place::line() const { return source != nullptr ? source->line_at(offset).number : 0; }
+
+int Place::column() const {
+  return source != nullptr ? static_cast<int>(offset - source->line_at(offset).offset) + 1 : 0;
+}
+
+std::string Place::where() const {
+  return source != nullptr ? fmt::format("{}:{}:{}", source->path(), line(), column())
+                           : "mainspring";
+}
+
+const Source& Sources::load(const std::string& path) {
+  const auto status = file_status(path);
+  if (!status) throw Error(fmt::format("cannot read '{}': there is no such file", path));
+  const std::pair identity(status->device, status->inode);
+  if (const auto known = by_identity_.find(identity); known != by_identity_.end()) {
+    return known->second;
+  }
+  return by_identity_.try_emplace(identity, path, read_file(path)).first->second;
+}
+
+}  // namespace mainspring::codegen

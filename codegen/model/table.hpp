@@ -1,0 +1,66 @@
+#pragma once
+
+#include "model/model.hpp"
+
+namespace mainspring::codegen {
+
+/// A member as a class has it: with the annotations and the access that it inherits.
+template <class Declared>
+struct Inherited {
+  const Declared* declared;
+  const Class* owner;
+  Annotations annotations;
+  Access access;
+
+  const Declared* operator->() const { return declared; }
+  /// "Mailer::send".
+  [[nodiscard]] std::string title() const { return owner->name + "::" + declared->name; }
+};
+
+struct TableMethod : Inherited<Method> {
+  /// Also where it overrides a method of a dependent base without saying so.
+  bool is_virtual = false;
+
+  [[nodiscard]] const Annotation* async() const { return find(annotations, "async"); }
+  [[nodiscard]] bool is_durable() const {
+    const Argument* durable = async() != nullptr ? async()->find("durable") : nullptr;
+    return durable != nullptr && durable->value == Value(true);
+  }
+};
+
+using TableField = Inherited<Field>;
+
+/// All that is generated for one class. It points into a Unit.
+struct Table {
+  const Class* type = nullptr;
+  Annotations annotations{};
+  std::vector<TableMethod> methods{};
+  std::vector<TableField> fields{};
+  /// Direct and indirect, a virtual one once.
+  std::vector<Base> bases{};
+  bool is_abstract = false;
+
+  /// Of a component: the types that its constructor takes by reference.
+  std::vector<Type> needs{};
+  /// Why no constructor can be chosen, or nothing.
+  std::string constructor_problem{};
+  /// The spellings of the structs and enumerations that its durable calls store.
+  std::vector<std::string> shapes{};
+
+  [[nodiscard]] bool is_template() const { return !type->template_parameters.empty(); }
+  /// Whether the class holds that base more than once.
+  [[nodiscard]] bool is_repeated(const Class* base) const {
+    return std::count_if(bases.begin(), bases.end(), [&](auto& b) { return b.type == base; }) > 1;
+  }
+  [[nodiscard]] bool is_component() const { return find(annotations, "component") != nullptr; }
+  [[nodiscard]] bool is_in_group() const {
+    return is_component() && !is_abstract && !is_template();
+  }
+  [[nodiscard]] bool has_subclass() const {
+    return !is_abstract &&
+           std::any_of(methods.begin(), methods.end(),
+                       [](const TableMethod& method) { return method.async() != nullptr; });
+  }
+};
+
+}  // namespace mainspring::codegen

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/diagnostics.hpp"
+#include "model/model.hpp"
+#include "scan/attribute_parser.hpp"
+#include "scan/clang.hpp"
+
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace mainspring::codegen {
+
+/// An argument that only the compiler can evaluate.
+struct Constant {
+  std::string expression;
+  /// The closing brace of the class in whose scope it is written.
+  Place scope_end;
+  /// Where the value goes: `(*annotations)[annotation].arguments[argument]`.
+  Annotations* annotations;
+  std::size_t annotation;
+  std::size_t argument;
+
+  [[nodiscard]] Argument& target() const { return (*annotations)[annotation].arguments[argument]; }
+};
+
+/// What Clang attached the respelt attributes to.
+struct FoundAnnotations {
+  /// By the id of the class, method or field.
+  std::unordered_map<std::string, Annotations> by_id;
+  std::vector<Constant> constants;
+  /// The marks that were attached to anything at all.
+  std::set<std::size_t> attached;
+  /// The definitions of classes in the input, in order.
+  std::vector<CXCursor> input_classes;
+};
+
+/// Reports attributes that are malformed, unknown, or on something that cannot have them.
+FoundAnnotations read_annotations(const TranslationUnit& unit, const Overlay& overlay,
+                                  const Source& input, Diagnostics& diagnostics);
+
+}  // namespace mainspring::codegen

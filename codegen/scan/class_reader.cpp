@@ -1,0 +1,356 @@
+#include "scan/class_reader.hpp"
+
+#include "base/suggest.hpp"
+#include "scan/type_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace mainspring::codegen {
+namespace {
+
+using Types = std::vector<CXType>;
+
+Access access_of(CXCursor cursor) {
+  const CX_CXXAccessSpecifier access = clang_getCXXAccessSpecifier(cursor);
+  if (access == CX_CXXPrivate) return Access::private_;
+  return access == CX_CXXProtected ? Access::protected_ : Access::public_;
+}
+
+bool is_template(CXCursor cursor) {
+  return kind_of(cursor) == CXCursor_ClassTemplate ||
+         kind_of(cursor) == CXCursor_ClassTemplatePartialSpecialization;
+}
+
+// The declaration without its body, its attributes or its parameters' defaults.
+std::string head_of(CXCursor cursor) {
+  const std::unique_ptr<void, void (*)(void*)> policy(clang_getCursorPrintingPolicy(cursor),
+                                                      clang_PrintingPolicy_dispose);
+  for (const auto property : {CXPrintingPolicy_TerseOutput, CXPrintingPolicy_PolishForDeclaration,
+                              CXPrintingPolicy_SuppressInitializers}) {
+    clang_PrintingPolicy_setProperty(policy.get(), property, 1);
+  }
+  return take(clang_getCursorPrettyPrinted(cursor, policy.get()));
+}
+
+// Which parameter of the outermost template `type` is.
+std::optional<std::size_t> parameter_index(CXType type) {
+  constexpr std::string_view prefix = "type-parameter-0-";
+  const std::string text = take(clang_getTypeSpelling(clang_getCanonicalType(type)));
+  if (!text.starts_with(prefix)) return std::nullopt;
+  std::size_t index = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data() + prefix.size(), end, index);
+  return parsed.ptr == end ? std::optional(index) : std::nullopt;
+}
+
+std::string why_unnameable(CXCursor cursor) {
+  if (kind_of(cursor) == CXCursor_ClassTemplatePartialSpecialization) {
+    return "it is a partial specialisation; derive an ordinary class from it, in another header";
+  }
+  for (; is_class(cursor); cursor = clang_getCursorSemanticParent(cursor)) {
+    const CXCursor scope = clang_getCursorSemanticParent(cursor);
+    if (clang_Cursor_isAnonymous(cursor) != 0) return "it has no name; give it one";
+    if (is_template(scope)) return "it is nested in a template; move it out";
+    if (is_class(scope) && access_of(cursor) != Access::public_) {
+      return fmt::format("'{}' is not public in '{}'; make it so", name_of(cursor), name_of(scope));
+    }
+  }
+  return {};
+}
+
+std::string why_uncallable(CXCursor method, const std::string& head) {
+  const CXType type = clang_getCursorType(method);
+  if (kind_of(method) == CXCursor_FunctionTemplate) return "a template";
+  if (clang_CXXMethod_isDeleted(method) != 0) return "deleted";
+  if (clang_Cursor_isVariadic(method) != 0) return "variadic";
+  if (clang_Type_getCXXRefQualifier(type) == CXRefQualifier_RValue) return "qualified with &&";
+  if (head.find("consteval ") != std::string::npos) return "consteval";
+  if (head.find(" volatile", head.rfind(')')) != std::string::npos) return "volatile";
+  if (head.find(" requires ") != std::string::npos) return "constrained by 'requires'";
+  return {};
+}
+
+class ClassReader {
+ public:
+  ClassReader(const TranslationUnit& parsed, const FoundAnnotations& found, Unit& unit)
+      : parsed_(parsed), found_(found), unit_(unit) {}
+
+  /// `arguments` are those of the instantiation that `body` stands for, as far as they are known.
+  Class* read(CXCursor body, const Types& arguments = {}) {
+    const std::string id = id_of(body);
+    std::string key = id;
+    for (const CXType argument : arguments) key += ',' + spelling_of(argument);
+    if (const auto known = by_key_.find(key); known != by_key_.end()) return known->second;
+    if (!open_.insert(key).second || open_.size() > deepest_bases) return nullptr;
+
+    Class& type = unit_.storage.emplace_back();
+    name(type, body, arguments);
+    type.place = parsed_.name_place(body);
+    type.annotations = annotations_of(body);
+    type.is_abstract = clang_CXXRecord_isAbstract(body) != 0;
+    type.is_system = clang_Location_isInSystemHeader(clang_getCursorLocation(body)) != 0;
+    std::unordered_map<std::string, int> uses;
+    for (const CXCursor child : children_of(body)) {
+      read_member(type, child, arguments);
+      if (clang_isDeclaration(kind_of(child)) != 0) ++uses[name_of(child)];
+    }
+    for (Method& method : type.methods) method.is_overloaded = uses[method.name] > 1;
+    open_.erase(key);
+    return by_key_[key] = &type;
+  }
+
+ private:
+  static constexpr std::size_t deepest_bases = 1024;
+
+  static void name(Class& type, CXCursor body, const Types& arguments) {
+    type.name = qualified_name(body);
+    type.short_name = name_of(body);
+    type.obstacle = why_unnameable(body);
+    for (CXCursor scope = body; is_class(scope); scope = clang_getCursorSemanticParent(scope)) {
+      type.is_templated |= is_template(scope);
+    }
+    if (!type.is_templated) {
+      type.spelling = spelling_of(clang_getCursorType(body));
+      if (clang_Type_getNumTemplateArguments(clang_getCursorType(body)) > 0) {
+        type.name = take(clang_getTypeSpelling(clang_getCursorType(body)));
+      }
+    } else if (arguments.empty() && type.obstacle.empty()) {
+      name_template(type, body);
+    }
+  }
+
+  static void name_template(Class& type, CXCursor body) {
+    std::string arguments;
+    int count = 0;
+    for (const CXCursor child : children_of(body)) {
+      const CXCursorKind kind = kind_of(child);
+      const char* sort = kind == CXCursor_TemplateTypeParameter       ? "class"
+                         : kind == CXCursor_NonTypeTemplateParameter  ? "auto"
+                         : kind == CXCursor_TemplateTemplateParameter ? "template <class...> class"
+                                                                      : nullptr;
+      if (sort == nullptr) continue;
+      const char* dots = head_of(child).ends_with("..." + name_of(child)) ? "..." : "";
+      const char* comma = count > 0 ? ", " : "";
+      type.template_parameters += fmt::format("{}{}{} T{}", comma, sort, dots, count);
+      arguments += fmt::format("{}T{}{}", comma, count++, dots);
+    }
+    type.spelling = fmt::format("::{}<{}>", type.name, arguments);
+  }
+
+  void read_member(Class& type, CXCursor member, const Types& arguments) {
+    const CXCursorKind kind = kind_of(member);
+    const CXCursorKind templated = clang_getTemplateCursorKind(member);
+    if (kind == CXCursor_CXXBaseSpecifier) {
+      read_base(type, member, arguments);
+    } else if (kind == CXCursor_CXXMethod || templated == CXCursor_CXXMethod) {
+      type.methods.push_back(read_method(member));
+    } else if (kind == CXCursor_FieldDecl || kind == CXCursor_VarDecl) {
+      type.fields.push_back(read_field(member));
+    } else if (clang_Cursor_isAnonymousRecordDecl(member) != 0) {
+      for (const CXCursor inner : children_of(member)) {
+        if (kind_of(inner) == CXCursor_FieldDecl) type.fields.push_back(read_field(inner));
+      }
+    } else if (kind == CXCursor_Constructor || templated == CXCursor_Constructor) {
+      type.declares_constructor = true;
+      if (clang_CXXConstructor_isCopyConstructor(member) == 0 &&
+          clang_CXXConstructor_isMoveConstructor(member) == 0 &&
+          clang_CXXMethod_isDeleted(member) == 0) {
+        type.constructors.push_back(
+            {read_parameters(member), parsed_.name_place(member), access_of(member)});
+      }
+    } else if (kind == CXCursor_UsingDeclaration) {
+      type.inherits_constructors |= name_of(member) == type.short_name;
+    } else if (kind == CXCursor_CXXFinalAttr) {
+      type.is_final = true;
+    }
+  }
+
+  void read_base(Class& type, CXCursor specifier, const Types& arguments) {
+    const CXType written = clang_getCanonicalType(clang_getCursorType(specifier));
+    const Place place = parsed_.extent_of(specifier);
+    Types bases{written};
+    if (const auto index = parameter_index(written)) {
+      const bool is_pack = Place{place.source, place.offset + place.length, 3}.text() == "...";
+      if (arguments.empty())
+        type.parameter_bases.push_back(fmt::format("T{}{}", *index, is_pack ? "..." : ""));
+      if (*index >= arguments.size()) return;
+      const auto first = arguments.begin() + static_cast<std::ptrdiff_t>(*index);
+      bases.assign(first, is_pack ? arguments.end() : first + 1);
+    }
+    for (const CXType base : bases) {
+      const CXCursor body = body_of(clang_getTypeDeclaration(base));
+      if (!is_class(body)) continue;
+      Class* read_class = read(body, is_template(body) ? arguments_of(base, arguments) : Types{});
+      if (read_class == nullptr) continue;
+      if (read_class->is_templated && base.kind == CXType_Record) {
+        read_class->spelling = spelling_of(base);
+      }
+      type.bases.push_back(
+          {read_class, access_of(specifier), clang_isVirtualBase(specifier) != 0, place});
+    }
+  }
+
+  static Types arguments_of(CXType instance, const Types& outer) {
+    Types arguments;
+    for (int i = 0; i < clang_Type_getNumTemplateArguments(instance); ++i) {
+      const CXType argument = clang_getCanonicalType(
+          clang_Type_getTemplateArgumentAsType(instance, static_cast<unsigned>(i)));
+      const auto index = parameter_index(argument);
+      arguments.push_back(index && *index < outer.size() ? outer[*index] : argument);
+    }
+    // An empty list would mean the template itself.
+    if (arguments.empty()) arguments.push_back(CXType{});
+    return arguments;
+  }
+
+  [[nodiscard]] Annotations annotations_of(CXCursor cursor) const {
+    const auto entry = found_.by_id.find(id_of(cursor));
+    return entry != found_.by_id.end() ? entry->second : Annotations{};
+  }
+
+  void read_common(Member& member, CXCursor cursor) const {
+    member.name = name_of(cursor);
+    member.place = parsed_.name_place(cursor);
+    member.annotations = annotations_of(cursor);
+    member.access = access_of(cursor);
+  }
+
+  Field read_field(CXCursor cursor) {
+    Field field;
+    read_common(field, cursor);
+    field.type = types_.read(clang_getCursorType(cursor));
+    field.is_static = kind_of(cursor) == CXCursor_VarDecl;
+    field.is_addressable = clang_Cursor_isBitField(cursor) == 0 && !field.type.is_reference();
+    return field;
+  }
+
+  std::vector<Parameter> read_parameters(CXCursor function) {
+    std::vector<Parameter> parameters;
+    for (const CXCursor child : children_of(function)) {
+      if (kind_of(child) != CXCursor_ParmDecl) continue;
+      const Place place = parsed_.extent_of(child);
+      const bool has_default = !is_null(clang_Cursor_getVarDeclInitializer(child));
+      parameters.push_back(
+          {name_of(child), types_.read(clang_getCursorType(child)), place, has_default});
+    }
+    return parameters;
+  }
+
+  Method read_method(CXCursor cursor) {
+    const CXType type = clang_getCursorType(cursor);
+    const int exceptions = clang_getCursorExceptionSpecificationType(cursor);
+    const std::string head = head_of(cursor);
+    Method method;
+    read_common(method, cursor);
+    method.id = id_of(cursor);
+    method.overrides = overridden_by(cursor);
+    method.parameters = read_parameters(cursor);
+    method.result = types_.read(clang_getCursorResultType(cursor));
+    method.function_type = spelling_of(type);
+    if (clang_Type_getCXXRefQualifier(type) == CXRefQualifier_LValue) {
+      method.qualifier = Method::Qualifier::lvalue;
+    }
+    method.is_static = clang_CXXMethod_isStatic(cursor) != 0;
+    method.is_const = clang_CXXMethod_isConst(cursor) != 0;
+    method.is_final = has_child(cursor, CXCursor_CXXFinalAttr);
+    method.is_virtual = clang_CXXMethod_isVirtual(cursor) != 0 || method.is_final ||
+                        has_child(cursor, CXCursor_CXXOverrideAttr);
+    method.is_pure = clang_CXXMethod_isPureVirtual(cursor) != 0;
+    method.is_noexcept = exceptions != CXCursor_ExceptionSpecificationKind_None &&
+                         head.find("noexcept(false)") == std::string::npos;
+    method.is_operator = tokenise(method.name).front().is("operator");
+    method.obstacle = why_uncallable(cursor, head);
+    if (method.is_virtual && method.result.kind == Type::Kind::nothing && wants_shapes_) {
+      for (int i = 0; i < clang_getNumArgTypes(type); ++i) {
+        types_.read_shapes(clang_getArgType(type, static_cast<unsigned>(i)), unit_.shapes);
+      }
+    }
+    return method;
+  }
+
+  static std::vector<std::string> overridden_by(CXCursor method) {
+    CXCursor* cursors = nullptr;
+    unsigned count = 0;
+    clang_getOverriddenCursors(method, &cursors, &count);
+    std::vector<std::string> ids;
+    for (CXCursor overridden : std::span(cursors, count)) {
+      // The base is read from its template, unless it is an explicit specialisation.
+      for (; !is_null(overridden); overridden = clang_getSpecializedCursorTemplate(overridden)) {
+        ids.push_back(id_of(overridden));
+      }
+    }
+    if (cursors != nullptr) clang_disposeOverriddenCursors(cursors);
+    return ids;
+  }
+
+  [[nodiscard]] bool any_durable() const {
+    for (const auto& [id, annotations] : found_.by_id) {
+      const Annotation* async = find(annotations, "async");
+      if (async != nullptr && async->find("durable") != nullptr) return true;
+    }
+    return false;
+  }
+
+  const TranslationUnit& parsed_;
+  const FoundAnnotations& found_;
+  Unit& unit_;
+  bool wants_shapes_ = any_durable();
+  TypeReader types_;
+  std::unordered_map<std::string, Class*> by_key_;
+  /// A template may derive from another instance of itself.
+  std::set<std::string> open_;
+};
+
+void collect_classes(CXCursor scope, std::map<std::string, CXCursor>& classes) {
+  for (const CXCursor child : children_of(scope)) {
+    if (is_class(child) && clang_isCursorDefinition(child) != 0) {
+      classes.try_emplace(qualified_name(child), child);
+    }
+    if (is_class(child) || is_namespace(child)) collect_classes(child, classes);
+  }
+}
+
+void report_missing(const std::string& name, const std::map<std::string, CXCursor>& classes,
+                    const Source& input, Diagnostics& diagnostics) {
+  std::vector<std::string_view> names;
+  std::string hint;
+  for (const auto& [known, cursor] : classes) {
+    names.push_back(known);
+    if (hint.empty() && known.ends_with("::" + name)) hint = "; did you mean '" + known + "'?";
+  }
+  diagnostics.error(
+      {}, fmt::format("--component {}: '{}' neither defines nor includes such a class{}", name,
+                      input.path(), hint.empty() ? detail::did_you_mean(name, names) : hint));
+}
+
+}  // namespace
+
+void read_classes(const TranslationUnit& parsed, const FoundAnnotations& found,
+                  std::span<const std::string> components, Unit& unit, Diagnostics& diagnostics) {
+  ClassReader reader(parsed, found, unit);
+  std::set<const Class*> listed;
+  const auto list = [&](CXCursor body) {
+    Class* type = reader.read(body);
+    if (listed.insert(type).second) unit.classes.push_back(type);
+    return type;
+  };
+  for (const CXCursor cursor : found.input_classes) {
+    const bool is_instantiation = clang_equalCursors(body_of(cursor), cursor) == 0;
+    if (!is_instantiation && clang_Cursor_isAnonymousRecordDecl(cursor) == 0) list(cursor);
+  }
+
+  std::map<std::string, CXCursor> classes;
+  if (!components.empty()) collect_classes(parsed.root(), classes);
+  for (const std::string& name : components) {
+    const auto named = classes.find(name.starts_with("::") ? name.substr(2) : name);
+    if (named == classes.end()) {
+      report_missing(name, classes, *unit.input, diagnostics);
+    } else if (Class* type = list(named->second); find(type->annotations, "component") == nullptr) {
+      type->annotations.push_back({"component", {}, type->place});
+    }
+  }
+}
+
+}  // namespace mainspring::codegen

@@ -1,0 +1,122 @@
+#include "scan/overlay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace mainspring::codegen {
+namespace {
+
+constexpr std::string_view label_prefix = "mainspring#";
+
+}  // namespace
+
+void RespeltFile::edit(std::size_t offset, std::size_t length, std::string text) {
+  edits_.push_back({offset, length, std::move(text)});
+}
+
+const std::string& RespeltFile::render() {
+  std::stable_sort(edits_.begin(), edits_.end(),
+                   [](const Edit& a, const Edit& b) { return a.offset < b.offset; });
+  const std::string_view text = source_->text();
+  rendered_.clear();
+  shifts_.clear();
+  std::size_t copied = 0;
+  for (const Edit& edit : edits_) {
+    if (edit.offset < copied) continue;  // The attributes of one list each erase its prefix.
+    rendered_ += text.substr(copied, edit.offset - copied);
+    copied = edit.offset + edit.length;
+    shifts_.push_back({rendered_.size(), rendered_.size() + edit.text.size(), edit.offset, copied});
+    rendered_ += edit.text;
+  }
+  return rendered_ += text.substr(copied);
+}
+
+std::size_t RespeltFile::original(std::size_t offset) const {
+  const auto next = std::partition_point(shifts_.begin(), shifts_.end(), [&](const Shift& shift) {
+    return shift.rendered_begin <= offset;
+  });
+  if (next == shifts_.begin()) return offset;
+  const Shift& shift = *std::prev(next);
+  return offset < shift.rendered_end ? shift.original_begin
+                                     : shift.original_end + (offset - shift.rendered_end);
+}
+
+// Libraries name attributes through macros of their own, which are no concern of ours.
+bool Overlay::wants(const Site& site, bool is_system) const {
+  const AttributeKind kind = classify(site.name, user_namespaces_);
+  return kind != AttributeKind::foreign && (kind != AttributeKind::unknown || !is_system);
+}
+
+bool Overlay::has_attributes(std::string_view system_header) const {
+  if (!may_have_attributes(system_header)) return false;
+  const std::vector<Site> sites = outline_of(system_header).sites;
+  return std::any_of(sites.begin(), sites.end(), [&](const Site& s) { return wants(s, true); });
+}
+
+bool Overlay::add(const Source& source, bool is_system) {
+  if (!seen_.try_emplace(&source, nullptr).second) return false;
+  if (is_system ? !has_attributes(source.text()) : !may_have_attributes(source.text()))
+    return false;
+  RespeltFile& file = open(source);
+  for (const Site& site : file.outline().sites) {
+    if (!wants(site, is_system)) continue;
+    for (const Token& token : site.prefix) file.edit(token.offset, token.text.size(), "");
+    const std::string scope = site.prefix.empty() ? "" : std::string(site.prefix[1].text) + "::";
+    file.edit(site.begin, 0,
+              fmt::format("clang::annotate(\"{}{} {}\" MAINSPRING_TEXT_(", label_prefix,
+                          marks_.size(), scope));
+    file.edit(site.end, 0, "))");
+    mark_of_site_[&site] = marks_.size();
+    marks_.push_back({&source, &site, classify(site.name, user_namespaces_)});
+  }
+  return true;
+}
+
+RespeltFile& Overlay::open(const Source& source) {
+  RespeltFile*& file = seen_[&source];
+  if (file == nullptr) file = &files_.emplace_back(source, outline_of(source.text()));
+  return *file;
+}
+
+Overlay Overlay::copy_for_editing() const {
+  Overlay copy(user_namespaces_);
+  for (const RespeltFile& file : files_) {
+    copy.seen_[&file.source()] = &copy.files_.emplace_back(file);
+  }
+  return copy;
+}
+
+const RespeltFile* Overlay::find(const Source* source) const {
+  const auto found = seen_.find(source);
+  return found == seen_.end() ? nullptr : found->second;
+}
+
+std::optional<std::size_t> Overlay::mark_at(const Place& place) const {
+  const RespeltFile* file = find(place.source);
+  if (file == nullptr) return std::nullopt;
+  const std::vector<Site>& sites = file->outline().sites;
+  const auto site = std::partition_point(sites.begin(), sites.end(),
+                                         [&](const Site& s) { return s.end < place.offset; });
+  if (site == sites.end()) return std::nullopt;
+  // Clang puts some complaints on the brackets that open the list.
+  const std::size_t from = std::min(place.offset, site->begin);
+  const std::string_view gap = place.source->text().substr(from, site->begin - from);
+  const auto mark = mark_of_site_.find(&*site);
+  if (mark == mark_of_site_.end() || gap.find_first_not_of("[ \t\r\n") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  return mark->second;
+}
+
+std::optional<Overlay::Label> Overlay::read_label(std::string_view annotation) const {
+  if (!annotation.starts_with(label_prefix)) return std::nullopt;
+  const char* end = annotation.data() + annotation.size();
+  std::size_t mark = 0;
+  const auto [rest, error] = std::from_chars(annotation.data() + label_prefix.size(), end, mark);
+  if (error != std::errc() || mark >= marks_.size()) return std::nullopt;
+  return Label{mark, {rest, end}};
+}
+
+}  // namespace mainspring::codegen

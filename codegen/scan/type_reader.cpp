@@ -1,0 +1,225 @@
+#include "scan/type_reader.hpp"
+
+#include "scan/lexer.hpp"
+
+namespace mainspring::codegen {
+namespace {
+
+// Expression templates nest without end, and no rule looks so far down.
+constexpr int deepest_type = 16;
+
+constexpr auto type_keywords = std::to_array<std::string_view>(
+    {"bool",     "char",       "char8_t",  "char16_t",   "char32_t", "const",    "decltype",
+     "double",   "false",      "float",    "int",        "long",     "noexcept", "nullptr",
+     "short",    "signed",     "true",     "unsigned",   "void",     "volatile", "wchar_t",
+     "__int128", "__restrict", "_Complex", "__float128", "_Float16"});
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+std::string plain_text(CXType type) {
+  std::string text = take(clang_getTypeSpelling(type));
+  replace_all(text, "(anonymous namespace)::", "");
+  replace_all(text, " &", "&");
+  replace_all(text, " *", "*");
+  return text;
+}
+
+Type::Kind kind_of(CXType canonical) {
+  switch (canonical.kind) {
+    case CXType_Void:
+      return Type::Kind::nothing;
+    case CXType_Char_S:
+    case CXType_Char_U:
+      return Type::Kind::character;
+    case CXType_Int128:
+    case CXType_UInt128:
+      return Type::Kind::other;
+    case CXType_Enum:
+      return Type::Kind::enumeration;
+    case CXType_Record:
+      return Type::Kind::record;
+    case CXType_Pointer:
+      return Type::Kind::pointer;
+    case CXType_LValueReference:
+      return Type::Kind::lvalue_reference;
+    case CXType_RValueReference:
+      return Type::Kind::rvalue_reference;
+    case CXType_ConstantArray:
+    case CXType_IncompleteArray:
+      return Type::Kind::array;
+    case CXType_FunctionProto:
+      return Type::Kind::function;
+    case CXType_Unexposed:
+    case CXType_Dependent:
+    case CXType_Auto:
+      return Type::Kind::dependent;
+    default:
+      return canonical.kind >= CXType_Bool && canonical.kind <= CXType_LongDouble
+                 ? Type::Kind::number
+                 : Type::Kind::other;
+  }
+}
+
+std::vector<CXType> template_arguments(CXType type) {
+  std::vector<CXType> arguments;
+  for (int i = 0; i < clang_Type_getNumTemplateArguments(type); ++i) {
+    const CXType argument = clang_Type_getTemplateArgumentAsType(type, static_cast<unsigned>(i));
+    if (argument.kind != CXType_Invalid) arguments.push_back(argument);
+  }
+  return arguments;
+}
+
+std::vector<CXCursor> fields_of(CXType record) {
+  std::vector<CXCursor> fields;
+  clang_Type_visitFields(
+      record,
+      [](CXCursor field, CXClientData list) {
+        static_cast<std::vector<CXCursor>*>(list)->push_back(field);
+        return CXVisit_Continue;
+      },
+      &fields);
+  return fields;
+}
+
+std::string why_not_plain(CXCursor body) {
+  if (is_null(body)) return "is not defined here";
+  if (codegen::kind_of(body) == CXCursor_UnionDecl) return "is a union";
+  for (const CXCursor child : children_of(body)) {
+    const CXCursorKind kind = codegen::kind_of(child);
+    if (kind == CXCursor_CXXBaseSpecifier) return "has a base class";
+    if (kind == CXCursor_Constructor && clang_CXXMethod_isDefaulted(child) == 0) {
+      return "has a constructor";
+    }
+    if (clang_CXXMethod_isVirtual(child) != 0) return "has a virtual method";
+    if (clang_Cursor_isAnonymousRecordDecl(child) != 0) return "has an unnamed member";
+    if (kind != CXCursor_FieldDecl) continue;
+    if (clang_getCXXAccessSpecifier(child) != CX_CXXPublic)
+      return "has a member that is not public";
+    if (clang_Cursor_isBitField(child) != 0) return "has a bit-field";
+    if (clang_isConstQualifiedType(clang_getCursorType(child)) != 0) return "has a const member";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string spelling_of(CXType type) {
+  const std::string text = plain_text(clang_getCanonicalType(type));
+  std::string spelling;
+  std::size_t copied = 0;
+  bool continues_name = false;
+  for (const Token& token : tokenise(text)) {
+    if (token.kind == Token::Kind::identifier && !continues_name &&
+        !contains(type_keywords, token.text)) {
+      spelling.append(text, copied, token.offset - copied).append("::");
+      copied = token.offset;
+    }
+    continues_name = token.is("::");
+  }
+  return spelling.append(text, copied);
+}
+
+Type TypeReader::read(CXType type) { return read(type, 0); }
+
+Type TypeReader::read(CXType type, int depth) {
+  const CXType canonical = clang_getCanonicalType(type);
+  Type result{.kind = kind_of(canonical),
+              .written = plain_text(type),
+              .spelling = spelling_of(clang_getUnqualifiedType(canonical)),
+              .is_const = clang_isConstQualifiedType(canonical) != 0};
+  if (result.is_reference() || result.kind == Type::Kind::pointer) {
+    const CXType as_written = clang_getPointeeType(type);
+    const bool is_direct = as_written.kind != CXType_Invalid;
+    result.parts.push_back(read(is_direct ? as_written : clang_getPointeeType(canonical), depth));
+  } else if (result.kind == Type::Kind::array) {
+    result.parts.push_back(read(clang_getArrayElementType(canonical), depth));
+  } else if (result.kind == Type::Kind::enumeration) {
+    result.name = qualified_name(clang_getTypeDeclaration(canonical));
+  } else if (result.kind == Type::Kind::record || result.kind == Type::Kind::dependent) {
+    read_record(canonical, result, depth);
+  }
+  return result;
+}
+
+void TypeReader::read_record(CXType canonical, Type& type, int depth) {
+  const CXCursor declaration = clang_getTypeDeclaration(canonical);
+  if (!is_class(declaration)) return;
+  type.name = qualified_name(declaration);
+  if (depth < deepest_type) {
+    for (const CXType argument : template_arguments(canonical)) {
+      type.parts.push_back(read(argument, depth + 1));
+    }
+  }
+  const CXCursor body = body_of(declaration);
+  // A template may be defined only by its partial specialisations, as std::function is.
+  type.is_incomplete = is_null(body) && clang_Type_getNumTemplateArguments(canonical) < 0;
+  const Traits traits = traits_of(body);
+  type.can_slice = traits.is_polymorphic && !traits.is_final;
+  type.is_move_only = traits.is_move_only;
+  type.is_coroutine = traits.is_coroutine;
+}
+
+TypeReader::Traits TypeReader::traits_of(CXCursor body) {
+  if (is_null(body)) return {};
+  const std::string id = id_of(body);
+  // The entry is made first, since a template may derive from another instance of itself.
+  if (const auto [known, is_new] = traits_.try_emplace(id); !is_new) return known->second;
+  Traits traits;
+  for (const CXCursor child : children_of(body)) {
+    const CXCursorKind kind = codegen::kind_of(child);
+    if (kind == CXCursor_CXXBaseSpecifier) {
+      const CXType base_type = clang_getCanonicalType(clang_getCursorType(child));
+      const Traits base = traits_of(body_of(clang_getTypeDeclaration(base_type)));
+      traits.is_polymorphic |= base.is_polymorphic;
+      traits.is_coroutine |= base.is_coroutine;
+    }
+    traits.is_final |= kind == CXCursor_CXXFinalAttr;
+    traits.is_polymorphic |= clang_CXXMethod_isVirtual(child) != 0;
+    traits.is_move_only |=
+        clang_CXXConstructor_isCopyConstructor(child) != 0 && clang_CXXMethod_isDeleted(child) != 0;
+    traits.is_coroutine |= name_of(child) == "promise_type";
+  }
+  return traits_[id] = traits;
+}
+
+void TypeReader::read_shapes(CXType type, std::map<std::string, Shape>& shapes) {
+  const CXType canonical =
+      clang_getUnqualifiedType(clang_getNonReferenceType(clang_getCanonicalType(type)));
+  if (canonical.kind != CXType_Record && canonical.kind != CXType_Enum) return;
+  const auto [entry, is_new] = shapes.try_emplace(spelling_of(canonical));
+  if (!is_new) return;
+  Shape& shape = entry->second;
+  const CXCursor declaration = clang_getTypeDeclaration(canonical);
+
+  if (entry->first.find("::unnamed ") != std::string::npos) {
+    shape.obstacle = "has no name";
+  } else if (canonical.kind == CXType_Enum) {
+    shape.is_enumeration = true;
+    const CXTypeKind underlying =
+        clang_getCanonicalType(clang_getEnumDeclIntegerType(declaration)).kind;
+    const bool is_unsigned = underlying >= CXType_Bool && underlying <= CXType_UInt128;
+    for (const CXCursor child : children_of(declaration)) {
+      if (codegen::kind_of(child) != CXCursor_EnumConstantDecl) continue;
+      shape.enumerators.push_back(
+          {name_of(child),
+           is_unsigned ? clang_getEnumConstantDeclUnsignedValue(child)
+                       : static_cast<unsigned long long>(clang_getEnumConstantDeclValue(child))});
+    }
+  } else if (qualified_name(declaration).starts_with("std::")) {
+    shape.obstacle = "is not among the standard types that can be stored";
+    for (const CXType argument : template_arguments(canonical)) read_shapes(argument, shapes);
+  } else if (is_null(clang_getCursorDefinition(declaration)) && !is_null(body_of(declaration))) {
+    shape.obstacle = "is not instantiated here (a static_assert on its size would do that)";
+  } else if (shape.obstacle = why_not_plain(body_of(declaration)); shape.obstacle.empty()) {
+    for (const CXCursor field : fields_of(canonical)) {
+      shape.fields.push_back({name_of(field), read(clang_getCursorType(field))});
+      read_shapes(clang_getCursorType(field), shapes);
+    }
+  }
+}
+
+}  // namespace mainspring::codegen

@@ -88,12 +88,13 @@ TranslationUnit::TranslationUnit(const std::string& path, std::span<const std::s
   arguments.insert(arguments.end(), Overlay::flags.begin(), Overlay::flags.end());
   for (const std::string& flag : flags) arguments.push_back(flag.c_str());
 
-  unsigned options = CXTranslationUnit_SkipFunctionBodies | CXTranslationUnit_Incomplete;
+  // `skipped` needs the preprocessing record, which a precompiled header must then have too.
+  unsigned options = CXTranslationUnit_SkipFunctionBodies | CXTranslationUnit_Incomplete |
+                     CXTranslationUnit_DetailedPreprocessingRecord;
   std::vector<CXUnsavedFile> unsaved;
   if (purpose == Purpose::precompile) {
     options |= CXTranslationUnit_ForSerialization;
   } else {
-    options |= CXTranslationUnit_DetailedPreprocessingRecord;  // For `skipped`.
     for (RespeltFile& file : overlay.files()) {
       const std::string& text = file.render();
       unsaved.push_back({file.source().path().c_str(), text.data(), text.size()});

@@ -46,8 +46,9 @@ std::string stamp_of(const std::string& path) {
 
 // All that decides the precompiled form, but for the headers' own text.
 std::string key_of(std::span<const std::string> includes, std::span<const std::string> flags,
-                   const Overlay& overlay) {
-  std::string key = take(clang_getClangVersion()) + MAINSPRING_VERSION + real_path(".");
+                   const std::string& base_stamp, const Overlay& overlay) {
+  std::string key =
+      take(clang_getClangVersion()) + MAINSPRING_VERSION + real_path(".") + base_stamp;
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
     const char* value = std::getenv(variable);
     key.append(1, '\0').append(value != nullptr ? value : "");
@@ -121,13 +122,13 @@ void build(const std::string& entry, std::span<const std::string> includes,
   write_file(entry + ".files", stamps);
 }
 
-}  // namespace
-
-std::optional<Precompiled> precompile(const std::string& folder,
-                                      std::span<const std::string> includes,
-                                      std::span<const std::string> flags, Overlay& overlay,
-                                      Sources& sources) try {
-  const std::string entry = join_path(real_path(folder), key_of(includes, flags, overlay));
+std::optional<Precompiled> find_or_build(const std::string& folder,
+                                         std::span<const std::string> includes,
+                                         std::span<const std::string> flags,
+                                         const std::string& base_stamp, Overlay& overlay,
+                                         Sources& sources) {
+  const std::string entry =
+      join_path(real_path(folder), key_of(includes, flags, base_stamp, overlay));
   auto files = fresh_files(entry);
   if (!files) {
     fs::create_directories(folder);
@@ -141,6 +142,33 @@ std::optional<Precompiled> precompile(const std::string& folder,
   }
   if (!files || !file_status(entry + ".pch")) return std::nullopt;
   return Precompiled{entry + ".pch", std::move(*files)};
+}
+
+// Headers differ in their includes, but most have one of these, which is then most of the work.
+// Like every standard header, they mean the same in any order.
+constexpr std::array<std::string_view, 3> common_bases{"<mainspring/future.hpp>",
+                                                       "<mainspring/run.hpp>", "<string>"};
+
+}  // namespace
+
+std::optional<Precompiled> precompile(const std::string& folder,
+                                      std::span<const std::string> includes,
+                                      std::span<const std::string> flags, Overlay& overlay,
+                                      Sources& sources) try {
+  const auto* common = std::find_first_of(common_bases.begin(), common_bases.end(),
+                                          includes.begin(), includes.end());
+  if (common == common_bases.end() || includes.size() == 1) {
+    return find_or_build(folder, includes, flags, "", overlay, sources);
+  }
+  const std::array first{std::string(*common)};
+  const auto base = find_or_build(folder, first, flags, "", overlay, sources);
+  if (!base) return std::nullopt;
+
+  std::vector<std::string> on_base(flags.begin(), flags.end());
+  on_base.insert(on_base.end(), {"-include-pch", base->path});
+  auto whole = find_or_build(folder, includes, on_base, stamp_of(base->path), overlay, sources);
+  if (whole) whole->files.insert(whole->files.end(), base->files.begin(), base->files.end());
+  return whole;
 } catch (const std::runtime_error&) {
   return std::nullopt;
 }

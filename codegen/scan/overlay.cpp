@@ -49,17 +49,24 @@ bool Overlay::wants(const Site& site, bool is_system) const {
   return kind != AttributeKind::foreign && (kind != AttributeKind::unknown || !is_system);
 }
 
+std::optional<Outline> Overlay::outline_if_wanted(std::string_view text, bool is_system) const {
+  if (!may_have_attributes(text)) return std::nullopt;
+  Outline outline = outline_of(text);
+  const auto is_wanted = [&](const Site& site) { return wants(site, is_system); };
+  if (std::none_of(outline.sites.begin(), outline.sites.end(), is_wanted)) return std::nullopt;
+  return outline;
+}
+
 bool Overlay::has_attributes(std::string_view system_header) const {
-  if (!may_have_attributes(system_header)) return false;
-  const std::vector<Site> sites = outline_of(system_header).sites;
-  return std::any_of(sites.begin(), sites.end(), [&](const Site& s) { return wants(s, true); });
+  return outline_if_wanted(system_header, true).has_value();
 }
 
 bool Overlay::add(const Source& source, bool is_system) {
   if (!seen_.try_emplace(&source, nullptr).second) return false;
-  if (is_system ? !has_attributes(source.text()) : !may_have_attributes(source.text()))
-    return false;
-  RespeltFile& file = open(source);
+  auto outline = outline_if_wanted(source.text(), is_system);
+  if (!outline) return false;
+  RespeltFile& file = files_.emplace_back(source, std::move(*outline));
+  seen_[&source] = &file;
   for (const Site& site : file.outline().sites) {
     if (!wants(site, is_system)) continue;
     for (const Token& token : site.prefix) file.edit(token.offset, token.text.size(), "");

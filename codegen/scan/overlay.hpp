@@ -97,6 +97,8 @@ class Overlay {
 
  private:
   [[nodiscard]] bool wants(const Site& site, bool is_system) const;
+  [[nodiscard]] std::optional<Outline> outline_if_wanted(std::string_view text,
+                                                         bool is_system) const;
 
   std::vector<std::string> user_namespaces_;
   std::deque<RespeltFile> files_;

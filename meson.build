@@ -5,9 +5,12 @@ project(
   meson_version: '>=1.0.0',
   default_options: [
     'cpp_std=c++20',
-    'buildtype=release',
+    'debug=false',
     'warning_level=3',
+    'optimization=2',
     'default_library=static',
+    'werror=false',
+    'pkgconfig.relocatable=true',
   ],
 )
 
@@ -16,6 +19,8 @@ add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
 
 subdir('runtime')
 subdir('codegen')
+subdir('runtime/package')
 if get_option('tests') and not meson.is_subproject()
+  subdir('samples')
   subdir('tests')
 endif

@@ -96,7 +96,7 @@ mainspring_tool = executable(
   ],
   dependencies: [mainspring_internal_dep, libclang, json_library, dependency('CLI11', include_type: 'system')],
   install: true,
-  install_rpath: libclang_folders,
+  install_rpath: '$ORIGIN/..' / get_option('libdir') + ':' + libclang_folders,
 )
 
 if meson.can_run_host_binaries()

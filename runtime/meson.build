@@ -25,10 +25,15 @@ libmainspring = library(
   install: true,
 )
 
-mainspring_dep = declare_dependency(
+# The compiler does not know Mainspring's attributes. The tool catches misspelt ones instead.
+attribute_flags = ['-Wno-attributes']
+mainspring_flags_dep = declare_dependency(
   include_directories: public_includes,
+  compile_args: attribute_flags,
+)
+mainspring_dep = declare_dependency(
   link_with: libmainspring,
-  dependencies: threads,
+  dependencies: [mainspring_flags_dep, threads],
 )
 
 # For the project's own code that reaches behind the public headers.

@@ -5,10 +5,19 @@ test_dep = declare_dependency(
   link_with: test_main,
   dependencies: doctest,
 )
+python = find_program('python3')
+python_env = ['PYTHONPATH=' + meson.current_source_dir() / 'support', 'PYTHONDONTWRITEBYTECODE=1']
 
 subdir('time')
 subdir('config')
 subdir('runtime')
+subdir('service')
+subdir('process')
+subdir('stress')
+subdir('samples')
+subdir('docs')
+subdir('package')
+subdir('bench')
 subdir('store')
 if has_admin
   subdir('admin')

@@ -11,6 +11,24 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/version.hpp>
+
+#if BOOST_ASIO_VERSION < 102700
+// In Boost 1.81, awaiting an operation with this signature does not compile.
+template <class T, class Executor>
+class boost::asio::detail::awaitable_async_op_handler<void(std::exception_ptr, T), Executor>
+    : public awaitable_async_op_handler<int(std::exception_ptr, T), Executor> {
+  using Faulty = awaitable_async_op_handler<int(std::exception_ptr, T), Executor>;
+
+ public:
+  using Faulty::Faulty;
+
+  static T resume(typename Faulty::result_type& result) {
+    if (*result.ex_) std::rethrow_exception(std::exchange(*result.ex_, nullptr));
+    return std::move(*result.value_);
+  }
+};
+#endif
 
 /// Living in an Asio service. With this header, a job or async method may return
 /// `asio::awaitable`, and an `asio::awaitable` may `co_await` a Future.
@@ -78,9 +96,13 @@ struct CompletionOf<void> {
 
 template <class R, class Token>
 struct AsioWait {
-  static auto initiate(Future<R>& future, Token&& token) {
-    return boost::asio::async_initiate<Token, typename CompletionOf<R>::type>(
-        AwaitFuture<R>{}, token, std::move(future));
+  using Completion = typename CompletionOf<R>::type;
+
+  static auto initiate(Future<R>& future, Token&& token)
+    requires boost::asio::completion_token_for<Token, Completion>
+  {
+    return boost::asio::async_initiate<Token, Completion>(AwaitFuture<R>{}, token,
+                                                          std::move(future));
   }
 };
 

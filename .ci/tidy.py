@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on every source file. Takes clang-tidy's name and a build folder.
+
+Most of clang-tidy's time goes into the standard headers, so each target is checked as one unit.
+"""
+
+import collections
+import concurrent.futures
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TIDY, BUILD = sys.argv[1], Path(sys.argv[2]).resolve()
+
+# The flags for sources that only other builds compile.
+ELSEWHERE = ["-std=c++20", "-Wno-attributes", f"-I{BUILD}/tidy",
+             *(f"-I{ROOT / folder}" for folder in ("runtime/include", "runtime", "codegen", "tests"))]
+
+
+def flags_of(entry):
+    words = shlex.split(entry["command"])
+    return [word for before, word in zip(["", *words], words)
+            if word.startswith(("-I", "-D", "-isystem", "-std", "-Wno-")) or before == "-isystem"]
+
+
+def generate_headers():
+    targets = subprocess.check_output(["ninja", "-C", BUILD, "-t", "targets", "all"], text=True)
+    generated = re.findall(r"^(\S+\.mainspring\.hpp):", targets, re.M)
+    subprocess.run(["ninja", "-C", BUILD, *generated], check=True)
+    consumer = ROOT / "tests/package/consumer"
+    (BUILD / "tidy").mkdir(exist_ok=True)
+    subprocess.run([BUILD / "codegen/mainspring", "generate", consumer / "service.hpp", "-o",
+                    BUILD / "tidy/service.mainspring.hpp", "--", *ELSEWHERE], check=True)
+
+
+def units():
+    """Yields the files of each unit, with its flags."""
+    listed = subprocess.check_output(["git", "ls-files", "*.cpp"], cwd=ROOT, text=True)
+    unchecked = {ROOT / name for name in listed.splitlines()}
+    targets = collections.defaultdict(list)
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        if (source := (BUILD / entry["file"]).resolve()) in unchecked:
+            unchecked.remove(source)
+            targets[Path(entry["output"]).parent].append((source, flags_of(entry)))
+    for sources in sorted(targets.values(), key=len, reverse=True):
+        yield [source for source, _ in sources], sources[0][1]
+    for source in sorted(unchecked):
+        yield [source], [*ELSEWHERE, f"-I{source.parent}"]
+
+
+def check(sources, flags):
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
+        unit.writelines(f'#include "{source}"\n' for source in sources)
+        unit.flush()
+        main = unit.name if len(sources) > 1 else sources[0]
+        result = subprocess.run([TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", main, "--", *flags],
+                                cwd=BUILD, capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, flush=True)
+    return result.returncode == 0
+
+
+generate_headers()
+with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+    results = list(pool.map(lambda unit: check(*unit), units()))
+print(f"clang-tidy: {results.count(True)} of {len(results)} units are clean")
+sys.exit(not all(results))

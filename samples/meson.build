@@ -1,0 +1,40 @@
+# A user's project says `dependency('mainspring')` and `find_program('mainspring', native: true)`.
+generate = ['generate', '@INPUT@', '-o', '@OUTPUT@', '--depfile', '@DEPFILE@', '-p', '.']
+tables = generator(
+  mainspring_tool,
+  output: '@BASENAME@.mainspring.hpp',
+  depfile: '@BASENAME@.mainspring.d',
+  arguments: generate,
+)
+bus_tables = generator(
+  mainspring_tool,
+  output: '@BASENAME@.mainspring.hpp',
+  depfile: '@BASENAME@.mainspring.d',
+  arguments: [generate, '--namespace', 'bus'],
+)
+
+samples = []
+foreach name, sources : {
+  'beast_service': tables.process('beast_service/primes.hpp'),
+  'changing_cron': [],
+  'event_bus': bus_tables.process('event_bus/listeners.hpp'),
+  'hello': tables.process('hello/greeter.hpp'),
+  'overload': [],
+  'tenants': tables.process('tenants/sync.hpp'),
+  'xml_task': tables.process('xml_task/reports.hpp'),
+}
+  samples += executable(name, name / 'main.cpp', sources, dependencies: [mainspring_dep, boost])
+endforeach
+
+orders_sample = executable(
+  'orders',
+  'orders/main.cpp',
+  'orders/order_book.cpp',
+  'orders/shop.cpp',
+  tables.process('orders/shop.hpp'),
+  dependencies: mainspring_dep,
+)
+samples += orders_sample
+
+samples_built = meson.current_build_dir()
+samples_sources = meson.current_source_dir()

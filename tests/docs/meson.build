@@ -1,0 +1,1 @@
+test('docs', python, args: files('docs_test.py'))

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer CXX)
+add_compile_options(-Wall -Wextra -Werror)
+add_compile_definitions(${DEFINES})
+
+find_package(mainspring 0.1 REQUIRED)
+add_library(service STATIC service.cpp)
+target_link_libraries(service PUBLIC mainspring::flags)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE service mainspring::mainspring)
+mainspring_generate(consumer service.hpp)

@@ -1,0 +1,3 @@
+#pragma once
+
+inline constexpr int period_in_seconds = 5;

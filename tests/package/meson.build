@@ -1,0 +1,16 @@
+installed = [libmainspring, mainspring_tool]
+foreach name : ['admin', 'postgres', 'sqlite']
+  installed += get_variable(f'libmainspring_@name@', disabler())
+endforeach
+
+# A consumer would have to be built with the same sanitizers.
+if get_option('b_sanitize') == 'none' and get_option('default_library') == 'static'
+  test(
+    'package',
+    python,
+    args: [files('package_test.py'), meson.project_build_root()],
+    depends: installed,
+    priority: 100,
+    timeout: 1500,
+  )
+endif

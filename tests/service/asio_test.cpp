@@ -1,0 +1,88 @@
+#include "coroutines.mainspring.hpp"
+#include "support/rig.hpp"
+
+#include <boost/asio/strand.hpp>
+
+using namespace mainspring;
+using namespace test;
+namespace asio = boost::asio;
+
+namespace {
+
+template <class F>
+void run(asio::io_context& loop, F coroutine) {
+  asio::co_spawn(loop, std::move(coroutine), [](const std::exception_ptr& error) {
+    if (error) std::rethrow_exception(error);
+  });
+  loop.run();
+}
+
+}  // namespace
+
+TEST_CASE("a method that returns a coroutine runs to its end, awaited or not") {
+  Rig rig;
+  Fetcher& fetcher = rig.app.add<Fetcher>();
+  static_cast<void>(fetcher.fetch("a page with a name too long to be kept inline"));
+  static_cast<void>(fetcher.fetch(""));
+  rig.idle();
+  CHECK(fetcher.fetched == 1);
+  CHECK(rig.errors.take() == Lines{"Fetcher::fetch: no page"});
+
+  rig.app.start();
+  rig.clock.advance(1ms);
+  rig.app.stop();
+  CHECK(rig.errors.all() == Lines{"Fetcher::refresh: got attempt 1"});
+}
+
+TEST_CASE("a coroutine awaits Futures and async methods, and goes on in its own loop") {
+  asio::io_context loop;
+  App app;
+  Fetcher& fetcher = app.add<Fetcher>();
+  Lines seen;
+  run(loop, [&]() -> asio::awaitable<void> {
+    const std::string page = "news";
+    seen.push_back(co_await fetcher.fetch(page));
+    Future<std::string> name = app.submit(thread_name);
+    seen.push_back((co_await std::move(name)).substr(0, 6));
+    try {
+      co_await app.submit([] { throw std::runtime_error("bang"); });
+    } catch (const std::runtime_error& error) {
+      seen.emplace_back(error.what());
+    }
+    CHECK(loop.get_executor().running_in_this_thread());
+  });
+  CHECK(seen == Lines{"got news", "async-", "bang"});
+}
+
+TEST_CASE("an App lives on the user's loop and strand, and its stop lets the loop end") {
+  asio::io_context loop;
+  const auto strand = asio::make_strand(loop);
+  App app{on(loop)};
+  app.add_executor("strand", asio_executor(strand));
+  int runs = 0;
+  const auto tick = [&]() -> asio::awaitable<void> {
+    co_await app.submit([] {});
+    CHECK(strand.running_in_this_thread());
+    if (++runs == 3) app.stop();
+  };
+  app.schedule("tick", fixed_delay(1ms), tick, {.executor = "strand"});
+  app.start();
+  loop.run();
+  CHECK(runs == 3);
+}
+
+TEST_CASE("nothing blocks an adopted loop: neither a full pool nor a stop") {
+  for (const Rejection policy : {Rejection::wait, Rejection::caller_runs}) {
+    Gate gate;
+    std::atomic<int> done = 0;
+    asio::io_context loop;
+    App app{on(loop)};
+    app.add_executor("one", {.max_size = 1, .queue_capacity = 0, .rejection_policy = policy});
+    run(loop, [&]() -> asio::awaitable<void> {
+      for (int i = 0; i < 10; ++i) app.site("one").post([&] { gate.pass(), ++done; });
+      asio::post(loop, [&] { gate.open(); });
+      CHECK(!co_await app.async_stop());
+    });
+    CHECK(done == 10);
+  }
+}

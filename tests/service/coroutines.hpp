@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mainspring/run.hpp>
+
+#include <boost/asio/awaitable.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+#include <atomic>
+#include <stdexcept>
+#include <string>
+
+class Fetcher {
+ public:
+  virtual ~Fetcher() = default;
+
+  [[async]] virtual boost::asio::awaitable<std::string> fetch(const std::string& page) {
+    co_await pause();
+    if (page.empty()) throw std::runtime_error("no page");
+    ++fetched;
+    co_return "got " + page;
+  }
+
+  [[scheduled(initial_delay = 1ms)]] boost::asio::awaitable<void> refresh(
+      const mainspring::Run& run) {
+    co_await pause();
+    const std::string page = "attempt " + std::to_string(run.attempt);
+    throw std::runtime_error(co_await fetch(page));
+  }
+
+  std::atomic<int> fetched = 0;
+
+ private:
+  static boost::asio::awaitable<void> pause() {
+    boost::asio::steady_timer timer(co_await boost::asio::this_coro::executor,
+                                    std::chrono::milliseconds(1));
+    co_await timer.async_wait(boost::asio::use_awaitable);
+  }
+};

@@ -1,0 +1,247 @@
+#include "cyclic_parts.mainspring.hpp"
+#include "more_parts.mainspring.hpp"
+#include "parts.mainspring.hpp"
+#include "services.mainspring.hpp"
+#include "support/rig.hpp"
+
+using namespace mainspring;
+using namespace test;
+
+namespace {
+
+Note into(Record<std::string>& notes) {
+  return [&notes](std::string note) { notes.add(std::move(note)); };
+}
+
+std::size_t thread_count(const App& app) {
+  std::size_t count = 0;
+  for (const auto& [name, stats] : app.executor_stats()) count += stats.threads;
+  return count;
+}
+
+}  // namespace
+
+TEST_CASE("instances have their own names and placeholders, and come and go while running") {
+  Rig rig;
+  rig.app.add<Tenant>(Instance{"acme"}, "acme", into(rig.notes));
+  rig.app.start();
+  rig.clock.advance(0s);
+  Tenant& globex =
+      rig.app.add<Tenant>(Instance{"globex", {{"every", "4s"}}}, "globex", into(rig.notes));
+  rig.clock.advance(5s);
+  CHECK(rig.notes.take() ==
+        Lines{"acme started", "acme pulled", "globex started", "globex pulled", "globex pulled"});
+  CHECK(error_of([&] { rig.app.add<Tenant>(Instance{"acme"}, "twin", into(rig.notes)); }) ==
+        "there is already a job named 'acme/Tenant::pull'");
+
+  globex.run([&] {
+    rig.clock.sleep_for(1s);
+    globex.run([&] { rig.notes.add("drained"); });
+  });
+  rig.app.remove(globex);
+  CHECK(rig.notes.take() ==
+        Lines{"twin destroyed", "drained", "globex stopped", "globex destroyed"});
+  CHECK(!rig.app.find_job("globex/Tenant::pull"));
+  rig.app.add<Tenant>(Instance{"globex"}, "again", into(rig.notes));
+  CHECK(error_of([&] { rig.app.remove("acne"); }) ==
+        "there is no instance named 'acne'; did you mean 'acme'?");
+}
+
+TEST_CASE("an object can remove itself") {
+  Rig rig;
+  Tenant& tenant = rig.app.add<Tenant>("tenant", into(rig.notes));
+  tenant.run([&] {
+    rig.app.remove(tenant);
+    rig.notes.add("still here");
+  });
+  rig.idle();
+  CHECK(rig.notes.all() == Lines{"still here", "tenant destroyed"});
+}
+
+TEST_CASE("a shared object outlives its removal and its App, and then refuses calls") {
+  std::shared_ptr<Mailer> mailer;
+  {
+    App app;
+    mailer = app.make_shared<Mailer>();
+    CHECK(mailer->unread("someone").get() == 42);
+    SUBCASE("removed") {
+      app.remove(mailer);
+      CHECK(refusal_of([&] { mailer->unread("someone").get(); }) == Refusal::shut_down);
+    }
+    SUBCASE("left") {}
+  }
+  CHECK(refusal_of([&] { mailer->unread("someone").get(); }) == Refusal::shut_down);
+}
+
+TEST_CASE("attach schedules an object that exists") {
+  Rig rig;
+  const auto rated = std::make_shared<Rated>([&] { rig.starts.add(rig.seconds()); });
+  rig.app.start();
+  CHECK(&rig.app.attach(rated) == rated.get());
+  CHECK(error_of([&] { rig.app.attach(rated); }) == "this Rated has been added already");
+  rig.clock.advance(5s);
+  CHECK(rig.starts.all() == Seconds{0, 5});
+}
+
+TEST_CASE("leaving the scope drains, stops and destroys in reverse, with a drain after each") {
+  Record<std::string> notes;
+  {
+    ManualClock clock;
+    App app(clock);
+    app.add_executor("async", {.max_size = 1});
+    Mailer& mailer = app.add<Mailer>();
+    Tenant& a = app.add<Tenant>(Instance{"a"}, "a", into(notes), &mailer);
+    app.add<Tenant>(Instance{"b"}, "b", into(notes), &mailer);
+    app.start();
+    clock.advance(0s);
+    notes.take();
+    mailer.run([&] { clock.sleep_for(3s); });
+    mailer.run([&] { a.run([&] { notes.add("queued by queued work"); }); });
+  }
+  CHECK(notes.all() == Lines{"queued by queued work", "b stopped", "a stopped", "b destroyed",
+                             "b said goodbye", "a destroyed", "a said goodbye"});
+}
+
+TEST_CASE("an object's own thread loses no call before its stop hook ends it") {
+  int made = 0, handled = 0;
+  Rig rig;
+  const Producer& producer = rig.app.add<Producer>(made, handled);
+  rig.app.start();
+  REQUIRE(eventually([&] { return rig.app.executor_stats().front().second.completed > 10; }));
+  SUBCASE("stop") { CHECK(!rig.app.stop()); }
+  SUBCASE("remove") { rig.app.remove(producer); }
+  CHECK(made == handled);
+}
+
+TEST_CASE("a call after the stop completes as shut down, or is reported") {
+  Rig rig;
+  Mailer& mailer = rig.app.add<Mailer>();
+  mailer.where().get();
+  CHECK(!rig.app.stop());
+  CHECK(thread_count(rig.app) == 0);
+  CHECK(refusal_of([&] { mailer.unread("someone").get(); }) == Refusal::shut_down);
+  mailer.run([] {});
+  CHECK(rig.errors.all() ==
+        Lines{"Mailer::run: a call of Mailer::run did not run: its executor has shut down"});
+  CHECK_THROWS_AS(rig.app.add<Mailer>(), Error);
+  CHECK_THROWS_AS(rig.app.start(), Error);
+}
+
+TEST_CASE(
+    "at the deadline queued calls complete, running work is named, and nothing is destroyed") {
+  Record<std::string> notes;
+  {
+    Rig rig;
+    rig.app.add_executor("async", {.max_size = 1});
+    Mailer& mailer = rig.app.add<Mailer>();
+    rig.app.add<Tenant>("tenant", into(notes));
+    rig.app.add<Rated>([&] { rig.clock.sleep_for(1h); });
+    rig.app.start();
+    mailer.run([&] { rig.clock.sleep_for(1h); });
+    Future<int> queued = mailer.unread("someone");
+    rig.clock.advance(0s);
+    notes.take();
+
+    const std::optional<Overrun> overrun = rig.app.stop();
+    CHECK(rig.seconds() == 25);
+    REQUIRE(overrun);
+    CHECK(overrun->running == Lines{"Mailer::run", "Rated::tick"});
+    CHECK(refusal_of([&] { queued.get(); }) == Refusal::shut_down);
+    CHECK(rig.log.all() ==
+          Lines{"the stop's deadline of 25s has passed; still running: Mailer::run, Rated::tick"});
+    CHECK(notes.all().empty());
+  }
+  CHECK(notes.all() == Lines{"tenant stopped", "tenant destroyed"});
+}
+
+TEST_CASE("a stop that does not wait for queued work") {
+  Rig rig;
+  rig.app.add_executor("bank", {.max_size = 1});
+  Account& account = rig.app.add<Account>();
+  Future<void> running = account.run([&] { rig.clock.sleep_for(3s); });
+  Future<int> behind_it = account.add(1);
+  Future<void> in_the_pool = rig.app.submit("bank", [] {});
+  rig.clock.advance(0s);
+  CHECK(!rig.app.stop({.queued = Queued::refuse}));
+  CHECK_NOTHROW(running.get());
+  CHECK(refusal_of([&] { behind_it.get(); }) == Refusal::shut_down);
+  CHECK(refusal_of([&] { in_the_pool.get(); }) == Refusal::shut_down);
+}
+
+TEST_CASE("a stop completes calls that a user's executor never runs") {
+  std::vector<std::function<void()>> never_run;
+  App app;
+  app.add_executor("dead", make_executor([&](auto run) { never_run.push_back(std::move(run)); }));
+  Future<void> call = app.submit("dead", [] {});
+  CHECK(!app.stop({.timeout = 0s}));
+  CHECK(refusal_of([&] { call.get(); }) == Refusal::shut_down);
+}
+
+TEST_CASE("a start that fails half-way stops what it had started, and leaves no thread") {
+  Rig rig;
+  rig.app.add<Tenant>(Instance{"a"}, "a", into(rig.notes)).run([] {});
+  rig.app.add<Tenant>(Instance{"broken"}, "broken", into(rig.notes));
+  rig.app.add<Tenant>(Instance{"c"}, "c", into(rig.notes));
+  CHECK(error_of([&] { rig.app.start(); }) == "cannot open");
+  rig.clock.advance(1min);
+  CHECK(rig.notes.all() == Lines{"a started", "a stopped"});
+  CHECK(thread_count(rig.app) == 0);
+}
+
+TEST_CASE("an add that fails half-way leaves no job and no object") {
+  Rig rig;
+  rig.app.schedule("third", Trigger(), [] {});
+  rig.app.start();
+  CHECK_THROWS_AS(rig.app.add<Everything>(into(rig.notes)), Error);
+  CHECK(error_of([&] { rig.app.add<Tenant>("broken", into(rig.notes)); }) == "cannot open");
+  rig.clock.advance(1min);
+  CHECK(rig.app.jobs().size() == 1);
+  CHECK(rig.notes.all() == Lines{"broken destroyed"});
+}
+
+TEST_CASE("a user's post-processor sees every object and the App's life, and can schedule") {
+  struct Watcher final : PostProcessor {
+    explicit Watcher(Note into) : note(std::move(into)) {}
+    void process(Object& object) override {
+      note("process " + object.qualify(object.type().name));
+      object.schedule(
+          object.qualify("audit"), [](const Config&) { return Schedule{once(1s)}; },
+          [this] { note("audit"); });
+    }
+    void release(Object& object) noexcept override { note("release " + object.instance()); }
+    void start() override { note("start"); }
+    void stopping() noexcept override { note("stopping"); }
+    void stop() noexcept override { note("stop"); }
+    Note note;
+  };
+  Record<std::string> notes;
+  {
+    Rig rig;
+    rig.app.add<Mailer>(Instance{"early"});
+    rig.app.use(std::make_shared<Watcher>(into(notes)));
+    rig.app.start();
+    rig.app.remove(rig.app.add<Mailer>(Instance{"late"}));
+    rig.clock.advance(1s);
+  }
+  CHECK(notes.all() == Lines{"process early/Mailer", "start", "process late/Mailer", "release late",
+                             "audit", "stopping", "stop", "release early"});
+}
+
+TEST_CASE("components are added in one call, each after what it needs") {
+  App app;
+  app.add_components<components::parts>();
+  CHECK(&app.get<Shop>().storage == &app.get<Disk>());
+  CHECK(&app.get<Shop>().clock == &app.clock());
+  CHECK(&app.get<Storage>() == &app.get<Disk>());
+}
+
+TEST_CASE("a missing, ambiguous or cyclic dependency names the chain, and adds nothing") {
+  App app;
+  CHECK(error_of([&] { app.add_components<components::more_parts>(); }) ==
+        "cannot build Hen -> Egg: no such object has been added");
+  CHECK(error_of([&] { app.add_components<components::parts, components::more_parts>(); }) ==
+        "cannot build Shop -> Storage: several would do: Disk, Tape");
+  CHECK(error_of([&] { app.add_components<components::more_parts, components::cyclic_parts>(); }) ==
+        "components need each other: Hen -> HensEgg -> Hen");
+  CHECK_THROWS_AS(static_cast<void>(app.get<Tape>()), Error);
+}

@@ -57,7 +57,7 @@ class Service {
       try {
         dispatch(std::move(request), reply);
       } catch (const HttpError& error) {
-        reply(error_response(error.status(), error.what()));
+        reply(error.response());
       } catch (const CallError&) {
         reply(error_response(Status::unavailable, "too many such requests are waiting"));
       }

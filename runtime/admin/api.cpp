@@ -317,7 +317,8 @@ const Endpoint& find_endpoint(std::string_view method, const Target& target) {
                                 names_job ? "; in a job's name, write '/' as %2F" : ""));
   }
   if (found->method != method) {
-    throw HttpError(Status::method_not_allowed, fmt::format("use {} here", found->method));
+    throw HttpError(Status::method_not_allowed, fmt::format("use {} here", found->method),
+                    {{"Allow", found->method}});
   }
   return *found;
 }
@@ -328,7 +329,7 @@ Response serve(const Endpoint& endpoint, Subject& subject, const Call& call) {
   } catch (const FormError& error) {
     return json_response(to_json(error), Status::bad_request);
   } catch (const HttpError& error) {
-    return error_response(error.status(), error.what());
+    return error.response();
   } catch (...) {
     return error_response(Status::internal_error, message_of(std::current_exception()));
   }

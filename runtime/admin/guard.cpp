@@ -53,12 +53,12 @@ void require_same_site(const Request& request, const std::vector<std::string>& h
 
 void require_token(const Request& request, std::string_view token) {
   std::string_view credentials = request.authorization;
-  if (!same_word(take_until(credentials, ' '), "Bearer")) {
-    throw HttpError(Status::unauthorized, "send the token as `Authorization: Bearer TOKEN`");
-  }
-  if (!same_secret(trim(credentials), token)) {
-    throw HttpError(Status::unauthorized, "the token is wrong");
-  }
+  const bool is_bearer = same_word(take_until(credentials, ' '), "Bearer");
+  if (is_bearer && same_secret(trim(credentials), token)) return;
+  throw HttpError(
+      Status::unauthorized,
+      is_bearer ? "the token is wrong" : "send the token as `Authorization: Bearer TOKEN`",
+      {{"WWW-Authenticate", "Bearer"}});
 }
 
 std::string make_token() {

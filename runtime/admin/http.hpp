@@ -34,25 +34,30 @@ struct Request {
   std::string body;
 };
 
+/// Names and values that last as long as the program.
+using Headers = std::vector<std::pair<std::string_view, std::string_view>>;
+
 struct Response {
   Status status = Status::ok;
   std::string_view content_type;
   std::string body;
-  std::vector<std::pair<std::string_view, std::string_view>> headers{};
+  Headers headers{};
 };
 
 /// `{"error": message}`.
-Response error_response(Status status, std::string_view message);
+Response error_response(Status status, std::string_view message, Headers headers = {});
 
 /// A request that cannot be served, and the status that says why.
 class HttpError : public Error {
  public:
-  HttpError(Status status, const std::string& message) : Error(message), status_(status) {}
+  HttpError(Status status, const std::string& message, Headers headers = {})
+      : Error(message), status_(status), headers_(std::move(headers)) {}
 
-  [[nodiscard]] Status status() const noexcept { return status_; }
+  [[nodiscard]] Response response() const { return error_response(status_, what(), headers_); }
 
  private:
   Status status_;
+  Headers headers_;
 };
 
 }  // namespace mainspring::detail::admin

@@ -159,9 +159,9 @@ Response json_response(const json::object& body, Status status) {
   return {status, "application/json", json::serialize(body) + "\n"};
 }
 
-Response error_response(Status status, std::string_view message) {
+Response error_response(Status status, std::string_view message, Headers headers) {
   Response response = json_response({{"error", to_json(message)}}, status);
-  if (status == Status::unauthorized) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  response.headers = std::move(headers);
   return response;
 }
 

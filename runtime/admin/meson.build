@@ -1,13 +1,6 @@
-boost_json = dependency(
-  'boost',
-  version: '>=1.81',
-  modules: ['json'],
-  include_type: 'system',
-  required: get_option('admin'),
-)
 prometheus = dependency('prometheus-cpp-core', include_type: 'system', required: get_option('admin'))
 
-has_admin = boost_json.found() and prometheus.found()
+has_admin = prometheus.found()
 if not has_admin
   mainspring_admin_dep = dependency('', required: false)
   subdir_done()
@@ -48,7 +41,7 @@ libmainspring_admin = library(
     'trigger_form.cpp',
   ),
   dashboard_source,
-  dependencies: [mainspring_internal_dep, boost_json, prometheus],
+  dependencies: [mainspring_internal_dep, json_library, prometheus],
   version: meson.project_version(),
   install: true,
 )

@@ -87,6 +87,7 @@ mainspring_tool = executable(
   'emit/table.cpp',
   'cli/cron.cpp',
   'cli/generate.cpp',
+  'cli/jobs.cpp',
   'cli/list.cpp',
   'cli/main.cpp',
   'cli/scan_options.cpp',

@@ -32,5 +32,6 @@ struct Command {
 Command generate_command();
 Command list_command();
 Command cron_command();
+Command jobs_command();
 
 }  // namespace mainspring::codegen

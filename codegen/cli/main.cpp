@@ -39,7 +39,8 @@ void take_compiler_flags(std::vector<std::string>& words, std::vector<std::strin
 }
 
 int run(std::vector<std::string> words) {
-  const std::vector<Command> commands{generate_command(), list_command(), cron_command()};
+  const std::vector<Command> commands{generate_command(), list_command(), cron_command(),
+                                      jobs_command()};
   CLI::App parser("Generates the tables behind [[scheduled]] and [[async]].", "mainspring");
   parser.set_version_flag("--version", [] {
     return fmt::format("mainspring {} ({})", MAINSPRING_VERSION, parser_version());

@@ -1,9 +1,10 @@
 """The JSON API, against a service on a manual clock that starts on Tuesday 2030-01-01."""
 
+import os
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import Case, job_path
+from harness import Case, eventually, job_path
 
 
 def at(seconds):
@@ -196,6 +197,23 @@ class WithStore(Case):
         service.post(f"/api/failed-calls/{call['id']}/discard")
         service.until("the store discarded")
         service.expect(404, "POST", f"/api/failed-calls/{call['id']}/retry")
+
+    @unittest.skipUnless(os.environ.get("WITH_SQLITE"), "the SQLite store is not built")
+    def test_changes_and_history_outlive_the_process_with_sqlite(self):
+        path = self.folder() / "jobs.db"
+        first = self.service(f"sqlite {path} first", "add failing job", "start", clock=["real"])
+        first.post(job_path("job", "reschedule"), {"fixed_rate": "1h", "initial_delay": "1h"})
+        self.assertEqual(first.post(job_path("job", "pause"))["state"], "paused")
+        first.post(job_path("job", "run"))
+        eventually(lambda: first.get(job_path("job", "history"))["source"] == "store")
+        first.do("stop")
+
+        second = self.service(f"sqlite {path} second", "add failing job", "start", clock=["real"])
+        job = second.job("job")
+        self.assertEqual((job["state"], job["schedule"]["fields"]["fixed_rate"]), ("paused", "1h"))
+        run = second.get(job_path("job", "history"))["runs"][0]
+        self.assertEqual((run["node"], run["result"]), ("first", "failed"))
+        self.assertEqual([node["name"] for node in second.get("/api/nodes")["nodes"]], ["second"])
 
     def test_a_database_that_is_away_is_reported(self):
         service = self.service("store away", "add quick shared", "start", "advance 10s")

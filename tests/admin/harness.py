@@ -109,9 +109,9 @@ class Case(unittest.TestCase):
         self.addCleanup(process.kill)
         return process
 
-    def service(self, *commands, admin=""):
+    def service(self, *commands, admin="", clock=()):
         """A service that has obeyed `commands`. It must end cleanly with the test."""
-        process = self.launch(os.environ["SERVICE"], self.config_file(f"[admin]\n{admin}"))
+        process = self.launch(os.environ["SERVICE"], self.config_file(f"[admin]\n{admin}"), *clock)
         service = Service(process)
 
         def end():

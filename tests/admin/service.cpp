@@ -3,7 +3,7 @@
 #include <mainspring/admin.hpp>
 #include <mainspring/mainspring.hpp>
 #include <mainspring/manual_clock.hpp>
-#include <mainspring/store.hpp>
+#include <mainspring/sqlite.hpp>
 
 #include <atomic>
 #include <iostream>
@@ -103,6 +103,9 @@ class Service {
     if (command == "add") add(argument, name);
     if (command == "cancel") app_.job(argument).cancel();
     if (command == "store") set_store(argument);
+#ifdef WITH_SQLITE
+    if (command == "sqlite") app_.use(mainspring::sqlite(argument, {.node = name}));
+#endif
     if (command == "add_many") {
       for (int i = std::stoi(argument); i-- > 0;) add("quick", name + std::to_string(i));
     }

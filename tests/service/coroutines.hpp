@@ -25,7 +25,8 @@ class Fetcher {
       const mainspring::Run& run) {
     co_await pause();
     const std::string page = "attempt " + std::to_string(run.attempt);
-    throw std::runtime_error(co_await fetch(page));
+    const std::string text = co_await fetch(page);  // GCC 12 miscompiles co_await inside throw.
+    throw std::runtime_error(text);
   }
 
   std::atomic<int> fetched = 0;

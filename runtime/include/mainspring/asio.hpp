@@ -13,8 +13,8 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/version.hpp>
 
-#if BOOST_ASIO_VERSION < 102700
-// In Boost 1.81, awaiting an operation with this signature does not compile.
+#if BOOST_ASIO_VERSION < 102900
+// Boost 1.81 has a typo, so that awaiting an operation with this signature does not compile.
 template <class T, class Executor>
 class boost::asio::detail::awaitable_async_op_handler<void(std::exception_ptr, T), Executor>
     : public awaitable_async_op_handler<int(std::exception_ptr, T), Executor> {

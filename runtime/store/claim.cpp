@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A lane may queue as many claims as it has lately ended `quick` runs in one `window`.
-constexpr Duration quick = 10ms, window = 100ms;
+constexpr Duration quick = 10ms, window = 200ms;
 // For an executor that does not say how many threads it has.
 constexpr std::int64_t assumed_room = 16;
 

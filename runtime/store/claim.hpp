@@ -13,7 +13,7 @@ class Claim;
 class Lane;
 
 /// The most rows that one transaction claims.
-inline constexpr std::size_t batch_size = 1000;
+inline constexpr std::size_t batch_size = 500;
 /// How long to leave alone a row that another node has locked.
 inline constexpr Duration lock_delay = std::chrono::milliseconds(20);
 /// How long to leave alone what this node could not start.

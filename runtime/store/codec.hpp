@@ -21,6 +21,9 @@ concept Of = std::same_as<std::remove_const_t<T>, Record>;
 template <class T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 
+/// Of a job's record, which is the largest.
+inline constexpr std::size_t usual_size = 320;
+
 /// Finds `fields` in this namespace, also for records from outside it.
 struct Stored {};
 
@@ -112,6 +115,7 @@ class Decoder {
 template <class T>
 std::string encode(const T& value) {
   Encoder encoder;
+  encoder.text.reserve(usual_size);
   encoder.put(value);
   return std::move(encoder.text);
 }

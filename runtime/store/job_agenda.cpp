@@ -1,26 +1,28 @@
 #include "store/job_agenda.hpp"
 
+#include <unordered_set>
+
 namespace mainspring::detail::store {
 namespace {
 
 using namespace std::chrono_literals;
 using Purpose = Visit::Purpose;
 
-// However busy the other nodes are, following them takes little of this one's time.
-constexpr Duration pause_per_reading = 200us;
+// However busy the other nodes are, following them takes little of this one's time; and less while
+// it has many claims of its own to make.
+constexpr Duration pause_per_reading = 100us, pause_per_reading_when_busy = 1ms;
+constexpr std::size_t many_claims = 50;
 constexpr Duration fault_delay = 1min;
 // A smaller step back of the database's time is noise in measuring it.
 constexpr Duration clock_noise = 1s;
 
-// Calls `take` for the first entries that are due, and returns how many there were.
+// Calls `take` for the first entries that are due.
 template <class F>
-std::size_t for_due(const JobEntry::Queue& queue, TimePoint now, std::size_t most, F take) {
-  std::size_t count = 0;
-  for (auto next = queue.begin(); count < most && next != queue.end() && next->first <= now;
-       ++next, ++count) {
-    take(*next->second);
+void for_due(const JobEntry::Queue& queue, TimePoint now, std::size_t most, F take) {
+  for (const auto& [time, entry] : queue) {
+    if (time > now || most-- == 0) return;
+    take(*entry);
   }
-  return count;
 }
 
 TimePoint first_of(const JobEntry::Queue& queue) {
@@ -92,16 +94,18 @@ void JobAgenda::withdraw(const std::string& name) {
   place(entry, node_.lease.now());
 }
 
+void JobAgenda::doubt(RowId row, TimePoint changed) {
+  if (doubted_.insert_or_assign(row, changed).second) doubts_.push_back(row);
+}
+
 void JobAgenda::doubt(const std::optional<News>& news) {
   const std::lock_guard lock(mutex_);
-  const auto add = [&](RowId row) {
-    if (doubted_.insert(row).second) doubts_.push_back(row);
-  };
   if (news) {
     // A row that is not known here may be one whose first visit is being merged.
-    std::ranges::for_each(news->jobs, add);
+    const TimePoint now = node_.lease.now();
+    for (const RowId row : news->jobs) doubt(row, now);
   } else {
-    for (const auto& [row, entry] : by_row_) add(row);
+    for (const auto& [row, entry] : by_row_) doubt(row, {});
   }
 }
 
@@ -213,38 +217,63 @@ std::vector<Visit> JobAgenda::plan() {
   const TimePoint now = node_.lease.now();
   follow_cluster(now);
   std::vector<Visit> visits;
-  const auto add = [&](Purpose purpose) {
-    return [&visits, purpose](JobEntry& entry) { visits.push_back(visit_of(entry, purpose)); };
-  };
-  for_due(chores_, now, 2 * batch_size, add(Purpose::tend));
+  visits.reserve(std::min(chores_.size(), batch_size) + last_claims_);
+  for_due(chores_, now, 2 * batch_size,
+          [&](JobEntry& entry) { visits.push_back(visit_of(entry, Purpose::tend)); });
+  const std::size_t chores = visits.size();
+  if (node_.is_claiming) plan_claims(visits, now);
+  last_claims_ = visits.size() - chores;
+  if (!doubts_.empty() && now >= next_reading_) plan_readings(visits, now);
+  return visits;
+}
 
-  // The lane that has waited longest goes first, and shares the batch with the others.
+// The lane that has waited longest goes first, and shares the batch with the others.
+void JobAgenda::plan_claims(std::vector<Visit>& visits, TimePoint now) {
   std::erase_if(claims_, [](const auto& lane) { return lane.second.empty(); });
   std::multimap<TimePoint, Lane*> due;
   for (const auto& [lane, queue] : claims_) {
-    if (node_.is_claiming && first_of(queue) <= now) due.emplace(first_of(queue), lane);
+    if (first_of(queue) <= now) due.emplace(first_of(queue), lane);
   }
   std::size_t left = batch_size, lanes_left = due.size();
   for (const auto& [first, lane] : due) {
     const std::size_t share = (left + lanes_left - 1) / lanes_left;
-    left -= for_due(claims_[lane], now, std::min(share, lane->room()), add(Purpose::claim));
+    left -= plan_claims(visits, claims_[lane], now, std::min(share, lane->room()));
     --lanes_left;
   }
+}
 
-  if (doubts_.empty() || now < next_reading_) return visits;
+std::size_t JobAgenda::plan_claims(std::vector<Visit>& visits, JobEntry::Queue& queue,
+                                   TimePoint now, std::size_t most) {
+  std::size_t count = 0;
+  for (auto next = queue.begin(); count < most && next != queue.end() && next->first <= now;) {
+    const auto [time, entry] = *next++;
+    const auto news = doubted_.find(entry->row);
+    if (news != doubted_.end() && time < news->second && news->second <= now) {
+      // Another node has probably taken that slot, so jobs that are surely due go first.
+      auto moved = queue.extract(entry->place);
+      moved.value().first = news->second;
+      entry->place = queue.insert(std::move(moved)).position;
+      continue;
+    }
+    visits.push_back(visit_of(*entry, Purpose::claim));
+    ++count;
+  }
+  return count;
+}
+
+void JobAgenda::plan_readings(std::vector<Visit>& visits, TimePoint now) {
   std::unordered_set<RowId> planned;
   for (const Visit& visit : visits) planned.insert(visit.row);
   next_reading_ = now;
-  for (left = batch_size; left != 0 && !doubts_.empty(); doubts_.pop_front()) {
+  for (std::size_t left = batch_size; left != 0 && !doubts_.empty(); doubts_.pop_front()) {
     const RowId row = doubts_.front();
     doubted_.erase(row);
     const auto found = by_row_.find(row);
     if (found == by_row_.end() || planned.contains(row)) continue;
-    add(Purpose::read)(*found->second);
-    next_reading_ += pause_per_reading;
+    visits.push_back(visit_of(*found->second, Purpose::read));
+    next_reading_ += last_claims_ < many_claims ? pause_per_reading : pause_per_reading_when_busy;
     --left;
   }
-  return visits;
 }
 
 std::optional<Visit> JobAgenda::plan(const std::string& name) const {
@@ -279,7 +308,11 @@ std::vector<std::string> JobAgenda::merge(std::span<Visit> visits) {
 void JobAgenda::merge(Visit& visit, TimePoint now) {
   JobEntry& entry = *visit.entry;
   set_row(entry, visit.row);
-  if (visit.state) entry.state = std::move(*visit.state);
+  if (visit.state) {
+    entry.state = std::move(*visit.state);
+  } else if (visit.fault.empty()) {
+    doubt(entry.row, {});  // Another node has it locked, or it has been purged.
+  }
   entry.paused = entry.state.paused;
   const bool is_faulty = !visit.fault.empty();
   if ((is_faulty || !entry.state.declarations.empty() || visit.withdrawn) &&

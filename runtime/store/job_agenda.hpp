@@ -3,7 +3,6 @@
 #include "store/node.hpp"
 
 #include <set>
-#include <unordered_set>
 
 namespace mainspring::detail::store {
 
@@ -125,6 +124,11 @@ class JobAgenda {
   [[nodiscard]] static Visit visit_of(JobEntry& entry, Visit::Purpose purpose);
   [[nodiscard]] Viewpoint viewpoint(const JobEntry& entry, TimePoint now) const noexcept;
   void follow_cluster(TimePoint now);
+  void plan_claims(std::vector<Visit>& visits, TimePoint now);
+  std::size_t plan_claims(std::vector<Visit>& visits, JobEntry::Queue& queue, TimePoint now,
+                          std::size_t most);
+  void plan_readings(std::vector<Visit>& visits, TimePoint now);
+  void doubt(RowId row, TimePoint changed);
   void place(JobEntry& entry, TimePoint now);
   void merge(Visit& visit, TimePoint now);
   void set_row(JobEntry& entry, RowId row);
@@ -143,10 +147,12 @@ class JobAgenda {
   /// An entry is in at most one of these. Only claims need room in a lane.
   JobEntry::Queue chores_, questions_;
   std::unordered_map<Lane*, JobEntry::Queue> claims_;
+  std::size_t last_claims_ = 0;
 
   /// Rows to read again, the oldest doubt first.
   std::deque<RowId> doubts_;
-  std::unordered_set<RowId> doubted_;
+  /// The same, each with the time of its latest news.
+  std::unordered_map<RowId, TimePoint> doubted_;
   TimePoint next_reading_{};
 };
 

@@ -176,10 +176,12 @@ void JobDesk::tend(Tables& tables, Batch& batch) {
 
   News news;
   std::vector<std::string> states;
+  states.reserve(locked.size());
+  batch.history.reserve(locked.size());
   for (Visit& visit : batch.visits) {
     const auto found = locked.find(visit.row);
     if (found == locked.end()) {
-      unlocked.push_back(visit.row);
+      if (visit.purpose != Purpose::claim) unlocked.push_back(visit.row);
       continue;
     }
     guard(visit, found->second, [&] {
@@ -198,9 +200,10 @@ void JobDesk::tend(Tables& tables, Batch& batch) {
 
   const Tables::States read = tables.read_jobs(unlocked);
   for (Visit& visit : batch.visits) {
+    if (visit.purpose == Purpose::claim || locked.contains(visit.row)) continue;
     if (const auto found = read.find(visit.row); found != read.end()) {
       guard(visit, found->second, [] {});
-    } else if (!locked.contains(visit.row)) {  // It has been purged.
+    } else {  // It has been purged.
       visit.row = 0;
       visit.state.emplace();
     }

@@ -45,7 +45,7 @@ inline constexpr std::array migrations{Query{
     CREATE TABLE mainspring_jobs (
       id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, application bytea NOT NULL,
       name bytea NOT NULL, state bytea NOT NULL, UNIQUE (application, name))
-      WITH (fillfactor = 40);
+      WITH (fillfactor = 50);
     CREATE TABLE mainspring_history (
       job bigint, place bigint, number bigint NOT NULL, run bytea NOT NULL,
       PRIMARY KEY (job, place)) WITH (fillfactor = 70);

@@ -13,8 +13,6 @@ using Numbers = std::vector<std::int64_t>;
 // A notification may have 8,000 bytes.
 constexpr std::size_t jobs_per_notification = 350;
 constexpr std::int64_t claimed_bytes = 16 << 20;
-// A new row is about as large as it will be, so that the page keeps room for its updates.
-constexpr std::size_t blank_size = 200;
 
 TimePoint time_in(const Cell& cell) { return TimePoint(Duration(cell.number)); }
 std::int64_t number_of(TimePoint time) { return time.time_since_epoch().count(); }
@@ -141,8 +139,9 @@ std::unordered_map<std::string, RowId> Tables::enrol_jobs(std::vector<std::strin
   };
   std::ranges::sort(names);  // Nodes that add the same names must not wait for each other in turn.
   collect(run(sql::find_jobs, {application_, names}));
-  collect(
-      run(sql::add_jobs, {application_, names, std::string_view(std::string(blank_size, ' '))}));
+  // A new row is as large as it will be, so that its page keeps room for updates.
+  const std::string blank(usual_size, ' ');
+  collect(run(sql::add_jobs, {application_, names, std::string_view(blank)}));
   collect(run(sql::find_jobs, {application_, names}));
   return ids;
 }

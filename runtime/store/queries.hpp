@@ -109,9 +109,9 @@ inline constexpr Query erase_calls{"DELETE FROM mainspring_calls WHERE id = $1",
 inline constexpr Query next_call{
     "SELECT due FROM mainspring_calls WHERE application = $1 AND method = $2 "
     "AND node IS NULL AND failed IS NULL ORDER BY due LIMIT 1"};
-inline constexpr Query next_calls{
-    "SELECT method, min(due) FROM mainspring_calls WHERE application = $1 "
-    "AND node IS NULL AND failed IS NULL GROUP BY method"};
+inline constexpr Query next_method{
+    "SELECT method, due FROM mainspring_calls WHERE application = $1 AND method > $2 "
+    "AND node IS NULL AND failed IS NULL ORDER BY method, due LIMIT 1"};
 inline constexpr Query failed_calls{
     "SELECT id, method, arguments, stored, failed, attempts, error FROM mainspring_calls "
     "WHERE application = $1 AND failed IS NOT NULL ORDER BY failed DESC, id DESC LIMIT $2"};

@@ -231,12 +231,14 @@ TimePoint Tables::next_call(std::string_view method) {
   return rows.empty() ? never : time_in(rows[0][0]);
 }
 
+// From method to method, so that a long backlog costs nothing.
 std::map<std::string, TimePoint> Tables::next_calls() {
   std::map<std::string, TimePoint> next;
-  for (Row& row : run(sql::next_calls, {application_})) {
-    next.emplace(std::move(row[0].text), time_in(row[1]));
+  for (std::string_view last;;) {
+    std::vector<Row> rows = run(sql::next_method, {application_, last});
+    if (rows.empty()) return next;
+    last = next.emplace(std::move(rows[0][0].text), time_in(rows[0][1])).first->first;
   }
-  return next;
 }
 
 std::vector<Store::FailedCall> Tables::failed_calls(std::size_t limit) {

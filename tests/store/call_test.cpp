@@ -47,6 +47,23 @@ TEST_CASE("a durable call is stored before it returns, and runs after a restart"
   CHECK(stored_calls(place) == "0");
 }
 
+TEST_CASE("a serial object's calls keep their arguments and their order, after its start hook") {
+  const Place place;
+  const Entry entry{"a \"b\"", Entry::Side::credit, 90s, {{"tax", {1.5, std::nullopt}}}};
+  {
+    Service service(place);
+    Journal& journal = service.app.add<Journal>();
+    for (int number = 0; number < 30; ++number) journal.post(number, entry);
+  }
+  Service service(place);
+  service.app.start();
+  const Journal& journal = service.app.add<Journal>();
+  CHECK(eventually([&] { return journal.count == 30; }));
+  service.app.stop();
+  CHECK(journal.in_order);
+  CHECK(journal.last == entry);
+}
+
 TEST_CASE("calls from many threads each run once") {
   const Place place;
   Service service(place);

@@ -181,6 +181,17 @@ class Failures(Case):
         cluster.wait_for_more(2)
         self.assertEqual(cluster.audit("tick", 50), 0)
 
+    def test_a_call_whose_claim_goes_unanswered_still_runs_once(self):
+        cluster = self.cluster(lease=5)
+        a = cluster.spawn("a").do("call box/0ms")
+        lost = threading.Event()
+        a.wire.on_answer(b"box/0ms", lambda: not a.wire.on_answer(b"COMMIT\0", lost.set))
+        a.do("start")
+        wait_for(lambda: cluster.parcels("delivered"), "the call")
+        a.stop()
+        self.assertTrue(lost.is_set())
+        self.assertEqual(cluster.parcels("deliver"), ["box/0ms"])
+
     def test_a_call_whose_commit_is_in_doubt_says_so(self):
         cluster = self.cluster()
         a = cluster.spawn("a").do("call first/0ms")

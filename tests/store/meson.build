@@ -11,9 +11,15 @@ store_test = executable(
   'place.cpp',
   'postgres_test.cpp',
   'sqlite_test.cpp',
+  tables.process('courier.hpp'),
   dependencies: [test_dep, store_dependencies, sqlite3, libpq],
 )
-store_node = executable('store_node', 'node.cpp', dependencies: [store_dependencies, fmt])
+store_node = executable(
+  'store_node',
+  'node.cpp',
+  tables.process('courier.hpp'),
+  dependencies: [store_dependencies, fmt],
+)
 
 test(
   'sqlite',
@@ -29,6 +35,7 @@ foreach name, command : {
   'postgres': [files('../../samples/cluster/throwaway_postgres.py'), store_test, '--test-suite=contract,postgres'],
   'cluster': [files('cluster_test.py'), store_node],
   'faults': [files('faults.py'), store_node, '--faults', '6'],
+  'failover': [files('../../samples/cluster/failover.py'), cluster_node, '--lease', '2s'],
 }
   test(name, find_program('python3'), args: ['-B', command], suite: 'store', timeout: 600)
 endforeach

@@ -36,5 +36,7 @@ orders_sample = executable(
 )
 samples += orders_sample
 
+subdir('cluster')
+
 samples_built = meson.current_build_dir()
 samples_sources = meson.current_source_dir()

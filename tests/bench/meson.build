@@ -10,3 +10,12 @@ executable(
   dependencies: [mainspring_dep, boost, bench_libraries],
   build_by_default: false,
 )
+
+if mainspring_sqlite_dep.found() and mainspring_postgres_dep.found()
+  executable(
+    'cluster',
+    'cluster_bench.cpp',
+    dependencies: [mainspring_sqlite_dep, mainspring_postgres_dep],
+    build_by_default: false,
+  )
+endif

@@ -37,5 +37,5 @@ foreach name, command : {
   'faults': [files('faults.py'), store_node, '--faults', '6'],
   'failover': [files('../../samples/cluster/failover.py'), cluster_node, '--lease', '2s'],
 }
-  test(name, find_program('python3'), args: ['-B', command], suite: 'store', timeout: 600)
+  test(name, python, args: command, env: python_env, suite: 'store', timeout: 600)
 endforeach

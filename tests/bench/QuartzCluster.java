@@ -23,7 +23,7 @@ import org.quartz.impl.StdSchedulerFactory;
 import org.quartz.utils.ConnectionProvider;
 import org.quartz.utils.DBConnectionManager;
 
-/** What fire.cpp does, with clustered Quartz: JDBC_URL NODES THREADS BUSY_JOBS PERIOD_MS. */
+/** What cluster_bench.cpp does, with clustered Quartz: JDBC_URL NODES THREADS BUSY_JOBS PERIOD_MS. */
 public class QuartzCluster {
   static final AtomicLong firings = new AtomicLong();
 

@@ -1,7 +1,7 @@
 // Fires stored jobs that are always due, on several nodes, until standard input ends. It prints
 // "ready", and then answers each line with the number of firings so far.
 //
-//     bench_cluster STORE NODES THREADS BUSY_JOBS PERIOD_MS IDLE_JOBS
+//     cluster STORE NODES THREADS BUSY_JOBS PERIOD_MS IDLE_JOBS
 
 #include <mainspring/app.hpp>
 #include <mainspring/postgres.hpp>

@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parents[2] / "samples" / "cluster"))
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(HERE.parents[1] / "samples" / "cluster"))
 from throwaway_postgres import Postgres  # noqa: E402
 
 THREADS, BUSY_JOBS, PERIOD_MS, IDLE_JOBS = 20, 5000, 10, 100_000
@@ -63,13 +64,14 @@ class Bench:
         database = None if on_sqlite else self.database()
         store = self.server.url(database) if database else self.server.folder / f"jobs{idle}.db"
         name = f"Mainspring, {'SQLite' if on_sqlite else f'PostgreSQL, nodes: {nodes}'}"
-        command = [self.arguments.bench_cluster, store, nodes, THREADS, BUSY_JOBS, PERIOD_MS, idle]
+        program = self.arguments.build / "tests/bench/cluster"
+        command = [program, store, nodes, THREADS, BUSY_JOBS, PERIOD_MS, idle]
         return self.measure(name + (f", {idle:,} more jobs" if idle else ""), command, database)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bench_cluster")
+    parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("--seconds", type=float, default=10, help="measured, for each row")
     parser.add_argument("--warm-up", type=float, default=10, help="seconds, for each row")
     with Postgres(fsync=True) as server:

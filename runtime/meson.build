@@ -3,7 +3,7 @@ private_includes = include_directories('.')
 
 threads = dependency('threads')
 fmt = dependency('fmt', include_type: 'system')
-boost = dependency('boost', version: '>=1.81', include_type: 'system')
+boost = dependency('boost', version: '>=1.81')
 
 # Each folder adds its own files and libraries, and uses only the folders before it.
 runtime_sources = []

@@ -30,9 +30,11 @@ orders_sample = executable(
   'orders',
   'orders/main.cpp',
   'orders/order_book.cpp',
+  'orders/serve.cpp',
   'orders/shop.cpp',
   tables.process('orders/shop.hpp'),
-  dependencies: mainspring_dep,
+  cpp_args: has_admin ? ['-DWITH_ADMIN'] : [],
+  dependencies: [mainspring_dep, mainspring_admin_dep],
 )
 samples += orders_sample
 

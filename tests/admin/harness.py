@@ -12,8 +12,8 @@ import unittest
 from pathlib import Path
 from urllib.parse import quote
 
-# Only a failing test waits this long.
-PATIENCE = 60
+from processes import PATIENCE
+
 TOKEN = "from-code"
 
 

@@ -6,16 +6,16 @@ admin_service = executable(
   dependencies: [mainspring_admin_dep, mainspring_sqlite_dep],
 )
 
-admin_env = {
-  'SERVICE': admin_service.full_path(),
-  'WITH_SQLITE': has_sqlite ? '1' : '',
-  'PYTHONDONTWRITEBYTECODE': '1',
-}
+admin_env = [
+  python_env,
+  'SERVICE=' + admin_service.full_path(),
+  'WITH_SQLITE=' + (has_sqlite ? '1' : ''),
+]
 
 foreach name : ['api', 'server', 'metrics']
   test(
     'admin ' + name,
-    find_program('python3'),
+    python,
     args: files(name + '_test.py'),
     env: admin_env,
     depends: admin_service,
@@ -23,13 +23,20 @@ foreach name : ['api', 'server', 'metrics']
   )
 endforeach
 
-# What follows is left out when the tool is not built.
-admin_env += {'TOOL': mainspring_tool.full_path()}
 test(
   'admin client',
-  find_program('python3'),
+  python,
   args: files('client_test.py'),
-  env: admin_env,
+  env: [admin_env, 'TOOL=' + mainspring_tool.full_path()],
   depends: [admin_service, mainspring_tool],
+  timeout: 300,
+)
+
+test(
+  'admin browser',
+  python,
+  args: files('browser_test.py'),
+  env: [admin_env, 'ORDERS=' + orders_sample.full_path()],
+  depends: [admin_service, orders_sample],
   timeout: 300,
 )

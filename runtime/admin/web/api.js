@@ -40,7 +40,7 @@ export function feed({ period, isWanted = () => true, load, show, fail }) {
     const started = performance.now();
     const outcome = await load().then((data) => () => show(data), (error) => () => fail(error));
     if (turn !== latest) return;
-    timer = setTimeout(refresh, Math.max(period, Math.min(10 * (performance.now() - started), 5000)));
+    timer = setTimeout(refresh, Math.max(period, Math.min(5 * (performance.now() - started), 4000)));
     outcome();
   }
   feeds.push(refresh);

@@ -1,7 +1,7 @@
 // The timeline and the duration plot. Positions are percentages, so they fit any width.
 
 import { empty, h, svg } from "./dom.js";
-import { count, describeRun, due, duration, label, now, relative, shortTime } from "./format.js";
+import { ago, count, describeRun, due, duration, endOf, label, now, shortTime } from "./format.js";
 
 const percent = (fraction) => `${(100 * fraction).toFixed(3)}%`;
 const clamp = (fraction) => Math.min(1, Math.max(0, fraction));
@@ -27,6 +27,8 @@ function lane(job, reach) {
   // Where marks overlap, a success must not hide a failure.
   runs.sort((a, b) => (b.run.result === "succeeded") - (a.run.result === "succeeded"));
   const coming = job.coming.filter((slot) => place(slot) >= 0 && place(slot) <= 1);
+  // Marks that would run into each other are drawn as one band.
+  const isDense = coming.length > 2 && place(coming.at(-1)) - place(coming[0]) < coming.length * 0.008;
   const next = job.next_run && place(job.next_run);
 
   const summary = `${job.name}: ${runs.length} recent and ${coming.length} coming runs`;
@@ -37,9 +39,10 @@ function lane(job, reach) {
       band("more_runs", 0, place(job.runs.at(-1).started), "Earlier runs, which are not kept"),
     job.has_later && band("more_runs", place(job.coming.at(-1)), 1, "More runs than are drawn"),
     job.condition === "overdue" && next !== null && band("overdue", next, 0.5, due(job.next_run)),
-    !runs.length && job.last_run && aside("before", `← ${relative(job.last_run.started)}`),
-    next > 1 && aside("after", `${relative(job.next_run)} →`),
-    coming.map((slot) =>
+    !runs.length && job.last_run && aside("before", `← ${ago(endOf(job.last_run))}`),
+    next > 1 && aside("after", `${due(job.next_run)} →`),
+    isDense && band("more_runs", place(coming[0]), place(coming.at(-1)), `${coming.length} runs are due`),
+    coming.slice(0, isDense ? 1 : undefined).map((slot) =>
       svg("circle", { class: "coming", cx: percent(place(slot)), cy: "50%", r: 2.25 },
         tip(`Due at ${shortTime(slot)}`))),
     runs.map(({ run, start, end }) =>

@@ -3,9 +3,9 @@
 import { h, icon } from "./dom.js";
 
 // Times are told by the service's clock, which may differ from the browser's.
-let serviceTime = Date.now();
-export const now = () => serviceTime;
-export const setNow = (instant) => (serviceTime = Date.parse(instant));
+let skew = 0;
+export const now = () => Date.now() + skew;
+export const setNow = (instant) => (skew = Date.parse(instant) - Date.now());
 
 export const count = (number) => number.toLocaleString("en-US");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -31,13 +31,20 @@ export function duration(seconds) {
   return `${Number((seconds * scale).toPrecision(3))} ${unit}`;
 }
 
-export function relative(instant) {
-  const seconds = Math.round((Date.parse(instant) - now()) / 1000);
-  if (seconds === 0) return "now";
-  return seconds > 0 ? `in ${span(seconds)}` : `${span(-seconds)} ago`;
+const secondsUntil = (instant) => Math.round((Date.parse(instant) - now()) / 1000);
+
+export function ago(instant) {
+  const seconds = -secondsUntil(instant);
+  return seconds > 0 ? `${span(seconds)} ago` : "just now";
 }
 
-export const due = (instant) => relative(instant).replace("ago", "late");
+export function due(instant) {
+  const seconds = secondsUntil(instant);
+  if (seconds > 0) return `in ${span(seconds)}`;
+  return seconds < -1 ? `${span(-seconds)} late` : "now";
+}
+
+export const endOf = (run) => new Date(Date.parse(run.started) + 1000 * run.duration).toISOString();
 
 const CLOCK = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
 const DAY = { month: "short", day: "numeric" };
@@ -54,7 +61,7 @@ export function shortTime(instant) {
   return (isToday ? clockFormat : dayFormat).format(new Date(instant));
 }
 
-export const time = (instant, words = relative) =>
+export const time = (instant, words = ago) =>
   h("time", { datetime: instant, title: fullTime(instant) }, words(instant));
 
 export const badge = (kind, text = label(kind)) => h("span", { class: `badge ${kind}` }, text);

@@ -17,6 +17,19 @@ const banner = (text) => h("p", { class: "banner" }, text);
 
 // The overview
 
+// While the pointer moves over the rows they keep their order, so that a click hits the job it meant.
+let aimsUntil = 0;
+$("jobs").addEventListener("pointermove", (event) => {
+  aimsUntil = event.target.closest("tbody") ? performance.now() + 3000 : 0;
+});
+
+function keepOrder(jobs) {
+  if (performance.now() > aimsUntil) return;
+  const shown = [...$("jobs").querySelectorAll("tbody tr")].map((row) => row.dataset.key);
+  const place = (job) => (shown.includes(job.id) ? shown.indexOf(job.id) : shown.length);
+  jobs.sort((a, b) => place(a) - place(b));
+}
+
 const refreshOverview = feed({
   period: 1000,
   load: () => Promise.all([
@@ -34,6 +47,7 @@ const refreshOverview = feed({
     render($("banners"), health.problems.filter((problem) => problem.level === "down")
       .map(({ subject, text }) => banner(`${sentence(subject)}: ${text}`)));
     render($("tiles"), tiles(summary, query.condition));
+    keepOrder(jobs.jobs);
     render($("jobs"), jobTable(jobs, query.search || query.condition));
     render($("timeline"), timeline(lanes, Number($("reach").querySelector(":checked").value)));
     render($("executors"), executorList(executors));
@@ -65,6 +79,7 @@ const storeRefreshers = [
 
 function ask(change) {
   Object.assign(query, { offset: 0 }, change);
+  aimsUntil = 0;
   refreshOverview();
 }
 

@@ -2,7 +2,7 @@
 
 import { post, refreshAll } from "./api.js";
 import { $, h, render, toast } from "./dom.js";
-import { fullTime, relative, sentence } from "./format.js";
+import { due, fullTime, sentence } from "./format.js";
 
 const form = $("reschedule");
 const kind = form.elements.kind;
@@ -44,7 +44,7 @@ function show({ preview, error }) {
       preview.next.length
         ? h("ol", {}, preview.next.map((slot) =>
             h("li", { class: "spread" },
-              h("time", { datetime: slot }, fullTime(slot)), h("span", { class: "muted" }, relative(slot)))))
+              h("time", { datetime: slot }, fullTime(slot)), h("span", { class: "muted" }, due(slot)))))
         : h("p", { class: "muted" }, "The job would run only when asked to.")));
   return faulty;
 }

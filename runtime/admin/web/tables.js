@@ -1,7 +1,7 @@
 // The overview's tiles and tables.
 
 import { empty, h, icon, svg } from "./dom.js";
-import { badge, count, counted, due, duration, label, result, sentence, shortTime, time } from "./format.js";
+import { badge, count, counted, due, duration, endOf, label, result, sentence, shortTime, time } from "./format.js";
 
 const TROUBLE = ["stuck", "overdue", "failing"];
 
@@ -35,7 +35,7 @@ export function tiles({ jobs, conditions }, chosen) {
     tile("Need attention", "failing", TROUBLE.join(),
       troubled.reduce((sum, kind) => sum + conditions[kind], 0),
       troubled.map((kind) => `${count(conditions[kind])} ${kind}`).join(", ") || "all is well"),
-    tile("Running", "running", "running", conditions.running, "right now"),
+    tile("Running", "running", "running", conditions.running, "and healthy"),
     tile("Paused", "paused", "paused", conditions.paused, "until resumed"),
   ];
 }
@@ -63,7 +63,7 @@ export function lastRun({ last_run: run, last_error: error, running }) {
     return [h("span", { class: "muted" }, text), error && errorNote(error)];
   }
   return [
-    result(run.result, label(run.result), " ", time(run.started)),
+    result(run.result, label(run.result), " ", time(endOf(run))),
     run.result === "succeeded" || !error ? note(`took ${duration(run.duration)}`) : errorNote(error),
   ];
 }

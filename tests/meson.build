@@ -11,6 +11,7 @@ python_env = ['PYTHONPATH=' + meson.current_source_dir() / 'support', 'PYTHONDON
 subdir('time')
 subdir('config')
 subdir('runtime')
+subdir('codegen')
 subdir('service')
 subdir('process')
 subdir('stress')

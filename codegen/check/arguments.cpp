@@ -115,6 +115,7 @@ void check_arguments(Annotations& annotations, Target target, TimePoint now,
   std::set<std::string> seen;
   Annotations kept;
   for (Annotation& annotation : annotations) {
+    if (annotation.is_incomplete) continue;
     const std::string& name = annotation.name;
     if (const std::string_view wanted = wanted_target(annotation, target); !wanted.empty()) {
       diagnostics.error(annotation.place, fmt::format("[[{}]] can only be on {}", name, wanted));

@@ -45,7 +45,7 @@ void check_called(const TableMethod& method, const Annotation& annotation,
 
 template <class Entry>
 void check_reachable(const Table& table, const Entry& member, Diagnostics& diagnostics) {
-  if (table.is_template() && member.access != Access::public_) {
+  if (table.is_dependent(member.owner) && member.access != Access::public_) {
     diagnostics
         .error(member->place,
                fmt::format("'{}' is annotated but not public, and '{}' is a template",

@@ -17,9 +17,17 @@ void merge(Annotations& own, const Annotations& inherited) {
   }
 }
 
+// Whether a value of it can be destroyed, as std::unique_ptr<OnlyDeclared> cannot.
+bool is_complete(const Type& type) {
+  const bool owns_parts = (type.name.starts_with("std::") || type.name == "mainspring::Future") &&
+                          type.name != "std::shared_ptr" && type.name != "std::weak_ptr";
+  return !type.is_incomplete &&
+         (!owns_parts || std::all_of(type.parts.begin(), type.parts.end(), is_complete));
+}
+
 bool can_be_called(const Method& method) {
-  const auto is_whole = [](const Parameter& p) { return !p.type.is_incomplete; };
-  return method.obstacle.empty() && !method.is_operator && !method.result.is_incomplete &&
+  const auto is_whole = [](const Parameter& p) { return is_complete(p.type); };
+  return method.obstacle.empty() && !method.is_operator && is_complete(method.result) &&
          std::all_of(method.parameters.begin(), method.parameters.end(), is_whole);
 }
 

@@ -5,34 +5,8 @@
 #include "emit/parts.hpp"
 #include "model/files.hpp"
 
-#include <cctype>
-
 namespace mainspring::codegen {
 namespace {
-
-// Keywords, and macros that compilers and the C library define.
-constexpr std::string_view reserved_words =
-    " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class "
-    "compl concept const const_cast consteval constexpr constinit continue co_await co_return "
-    "co_yield decltype default delete do double dynamic_cast else enum errno explicit export "
-    "extern "
-    "false float for friend goto if inline int linux long mutable namespace new noexcept not "
-    "not_eq "
-    "nullptr operator or or_eq private protected public register reinterpret_cast requires return "
-    "short signed sizeof static static_assert static_cast stderr stdin stdout struct switch "
-    "template "
-    "this thread_local throw true try typedef typeid typename union unix unsigned using virtual "
-    "void "
-    "volatile wchar_t while xor xor_eq ";
-
-std::string identifier_of(std::string name) {
-  for (char& c : name) {
-    if (std::isalnum(static_cast<unsigned char>(c)) == 0) c = '_';
-  }
-  if (name.empty() || std::isdigit(static_cast<unsigned char>(name.front())) != 0)
-    name.insert(0, 1, '_');
-  return reserved_words.find(' ' + name + ' ') != std::string_view::npos ? name + '_' : name;
-}
 
 // The inline namespace lets headers that share a name be included together. Their short names are
 // then ambiguous, and the long ones tell them apart.

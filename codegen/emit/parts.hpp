@@ -26,6 +26,8 @@ class Code {
   std::string text_;
 };
 
+/// `name` with `_` for all that an identifier cannot hold, and after a reserved word.
+std::string identifier_of(std::string name);
 /// A string literal in ASCII that holds any bytes.
 std::string quoted(std::string_view text);
 /// An expression of type reflect::Value.

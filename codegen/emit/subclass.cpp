@@ -21,7 +21,7 @@ void emit_override(Code& code, const Table& table, std::size_t index) {
   };
   const std::string result = result_type(table, index);
   const std::string parameters = each("\n      {1} argument_{0}", ",");
-  const std::string forwarded = each("static_cast<decltype(argument_{0})&&>(argument_{0})");
+  const std::string forwarded = each("\n        static_cast<{1}&&>(argument_{0})", ",");
 
   code.blank();
   code.line("  // {}", method.title());
@@ -31,7 +31,8 @@ void emit_override(Code& code, const Table& table, std::size_t index) {
   code.line("    return {}::{}({});", owner_of(table, *method.owner), method->name, forwarded);
   code.line("  }}");
   code.line("  {} {}({}){} override {{", result, method->name, parameters, method->qualifiers());
-  code.line("    if (!mainspring_site_{0}) return mainspring_body_{0}({1});", index, forwarded);
+  code.line("    if (!mainspring_site_{0}) return this->mainspring_body_{0}({1});", index,
+            forwarded);
   if (method.is_durable()) {
     code.line(
         "    mainspring_site_{}.store(::mainspring::reflect::detail::Codec<Self>::encode({}));",
@@ -63,7 +64,6 @@ void emit_subclass(Code& code, const Table& table) {
   code.line("  using Self::Self;");
   // Copying is not inherited, and would leave a virtual base out.
   if (std::none_of(table.bases.begin(), table.bases.end(), [](auto& b) { return b.is_virtual; })) {
-    code.line("  Subclass() = default;");
     code.line("  template <::mainspring::reflect::detail::Copies<Self> Original>");
     code.line(
         "  explicit Subclass(Original&& original_) : Self(static_cast<Original&&>(original_)) "

@@ -20,12 +20,10 @@ std::string pointer_to(const Table& table, const TableMethod& method) {
 }
 
 // An overload's type may name private types, so it too is written where access is not checked.
-bool needs_exposing(const Table& table, const TableMethod& method) {
-  return method.access != Access::public_ || (method->is_overloaded && !table.is_template());
+bool needs_exposing(const TableMethod& method) {
+  return method.access != Access::public_ || method->is_overloaded;
 }
-bool needs_exposing(const Table&, const TableField& field) {
-  return field.access != Access::public_;
-}
+bool needs_exposing(const TableField& field) { return field.access != Access::public_; }
 
 // Returns the name of the array, or "{}" for none.
 std::string emit_annotations(Code& code, const Annotations& annotations,
@@ -135,14 +133,18 @@ void emit_needs(Code& code, const Table& table) {
 
 void emit_members(Code& code, const Table& table) {
   const std::string& self = table.type->spelling;
+  // An explicit instantiation cannot name a template, so a tag stands for it.
+  const std::string tag = "template_" + identifier_of(table.type->name);
+  const std::string key = table.is_template() ? "::mainspring::reflect::detail::" + tag : self;
+  if (table.is_template()) code.line("namespace mainspring::reflect::detail {{ struct {}; }}", tag);
   std::vector<std::string> aliases;
   const auto add = [&](const auto& members, std::string_view prefix, std::string_view kind) {
     for (std::size_t i = 0; i < members.size(); ++i) {
       std::string pointer = pointer_to(table, members[i]);
-      if (needs_exposing(table, members[i])) {
-        code.line("template struct mainspring::reflect::detail::Expose<{}, {}, {}>;", self,
+      if (needs_exposing(members[i])) {
+        code.line("template struct mainspring::reflect::detail::Expose<{}, {}, {}>;", key,
                   aliases.size(), pointer);
-        pointer = fmt::format("exposed(Key<Self, {}>())", aliases.size());
+        pointer = fmt::format("exposed(Key<{}, {}>())", key, aliases.size());
       }
       aliases.push_back(fmt::format("using {}_{} = {}<Self, {}>;", prefix, i, kind, pointer));
     }

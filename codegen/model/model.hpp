@@ -38,6 +38,8 @@ struct Annotation {
   std::string name;
   std::vector<Argument> arguments{};
   Place place{};
+  /// An argument has no value, which has been reported.
+  bool is_incomplete = false;
 
   [[nodiscard]] bool is_built_in() const { return contains(built_in_attributes, name); }
   [[nodiscard]] const Argument* find(std::string_view key) const {

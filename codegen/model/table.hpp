@@ -48,6 +48,10 @@ struct Table {
   std::vector<std::string> shapes{};
 
   [[nodiscard]] bool is_template() const { return !type->template_parameters.empty(); }
+  /// Whether the class, or that base of it, depends on its template's parameters.
+  [[nodiscard]] bool is_dependent(const Class* owner) const {
+    return is_template() && (owner == type || owner->spelling.empty());
+  }
   /// Whether the class holds that base more than once.
   [[nodiscard]] bool is_repeated(const Class* base) const {
     return std::count_if(bases.begin(), bases.end(), [&](auto& b) { return b.type == base; }) > 1;

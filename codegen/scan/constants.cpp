@@ -96,9 +96,7 @@ void collect(CXCursor scope, std::map<std::string, std::string>& types) {
 }  // namespace
 
 void inject_probes(std::span<const Constant> constants, Overlay& overlay, const Source& input) {
-  std::string one_line(prelude);
-  std::replace(one_line.begin(), one_line.end(), '\n', ' ');
-  overlay.open(input).edit(0, 0, one_line + "\n#line 1\n");
+  overlay.open(input).prepend(std::string(prelude) + "#line 1\n");
   for (std::size_t i = 0; i < constants.size(); ++i) {
     const Place& end = constants[i].scope_end;
     if (end.text() != "}") continue;
@@ -120,6 +118,7 @@ void read_probes(std::span<const Constant> constants, const TranslationUnit& pro
       constant.target().value = std::move(*value);
       continue;
     }
+    (*constant.annotations)[constant.annotation].is_incomplete = true;
     diagnostics
         .error(constant.target().value_place,
                fmt::format("cannot evaluate '{}'", constant.expression))

@@ -4,12 +4,16 @@
 #include "model/model.hpp"
 #include "scan/outline.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
 namespace mainspring::codegen {
 namespace {
 
 using Directives = std::span<const Directive>;
+
+constexpr std::string_view generated_suffix = ".mainspring.hpp";
 
 Directives without_guard(Directives directives) {
   const bool guarded = directives.size() >= 3 && directives[0].name == "ifndef" &&
@@ -28,13 +32,15 @@ Directives without_guard(Directives directives) {
 
 class Walker {
  public:
-  Walker(const Flags& flags, Sources& sources)
-      : quote_folders_(flags.values_of("-iquote")),
+  Walker(const Source& input, const std::string& own_output, const Flags& flags, Sources& sources)
+      : input_(input),
+        own_output_(own_output),
+        quote_folders_(flags.values_of("-iquote")),
         folders_(flags.values_of("-I")),
         sources_(sources) {}
 
-  IncludeWalk run(const Source& input) && {
-    visit(input);
+  IncludeWalk run() && {
+    visit(input_);
     return std::move(walk_);
   }
 
@@ -67,26 +73,62 @@ class Walker {
     }
     // Libraries are configured by plain macros, not by those with parameters.
     if (directive.name == "define") {
-      return operands.size() > 1 && operands[1].is("(") && operands[1].offset == operands[0].end();
+      const auto opens_attribute = [](const Token& a, const Token& b) {
+        return a.is("[") && b.is("[");
+      };
+      return operands.size() > 1 && operands[1].is("(") &&
+             operands[1].offset == operands[0].end() &&
+             std::adjacent_find(operands.begin(), operands.end(), opens_attribute) ==
+                 operands.end();
     }
     return directive.name.starts_with("el") || directive.name == "error" ||
            directive.name == "warning";
   }
 
   void include(const Source& from, const Directive& directive, bool is_conditional) {
-    const bool is_named = !directive.operands.empty() &&
-                          directive.operands[0].kind == Token::Kind::header_name &&
-                          directive.operands[0].text.size() > 2;
-    const std::string written(is_named ? directive.operands[0].text : "\"\"");
-    const std::string name = written.substr(1, written.size() - 2);
-    if (!is_named || is_conditional || name.ends_with(".mainspring.hpp")) {
+    const std::vector<Token>& operands = directive.operands;
+    const bool is_named = !operands.empty() && operands[0].kind == Token::Kind::header_name &&
+                          operands[0].text.size() > 2;
+    if (!is_named || is_conditional) is_hoisting_ = false;
+    if (!is_named) return;
+
+    const std::string_view written = operands[0].text;
+    const std::string name(written.substr(1, written.size() - 2));
+    const Place place{&from, directive.offset, operands[0].end() - directive.offset};
+    if (&from == &input_ && name_of(name) == own_output_) {
+      walk_.own_includes.push_back(place);
       is_hoisting_ = false;
+    } else if (name.ends_with(generated_suffix)) {
+      stand_in(name.substr(0, name.size() - generated_suffix.size()), place);
     } else if (const auto path = resolve(name, written.front() == '"', from)) {
-      const Source& header = sources_.load(*path);
-      walk_.project_headers.push_back(&header);
-      visit(header);
-    } else if (is_hoisting_ && !contains(walk_.system_includes, written)) {
-      walk_.system_includes.push_back(written);
+      if (!is_conditional) enter(*path);
+    } else {
+      hoist(written);
+    }
+  }
+
+  void stand_in(const std::string& stem, const Place& directive) {
+    for (const char* extension : {".hpp", ".h", ".hh", ".hxx"}) {
+      const auto path = resolve(stem + extension, true, *directive.source);
+      if (!path) continue;
+      constexpr std::string_view runtime = "<mainspring/mainspring.hpp>";
+      walk_.stand_ins.push_back(
+          {directive, fmt::format("#include \"{}{}\"\n#include {}", stem, extension, runtime)});
+      enter(*path);
+      return hoist(runtime);
+    }
+    is_hoisting_ = false;
+  }
+
+  void enter(const std::string& path) {
+    const Source& header = sources_.load(path);
+    walk_.project_headers.push_back(&header);
+    visit(header);
+  }
+
+  void hoist(std::string_view written) {
+    if (is_hoisting_ && !contains(walk_.system_includes, written)) {
+      walk_.system_includes.emplace_back(written);
     }
   }
 
@@ -109,6 +151,8 @@ class Walker {
     return std::nullopt;
   }
 
+  const Source& input_;
+  const std::string& own_output_;
   std::vector<std::string> quote_folders_;
   std::vector<std::string> folders_;
   Sources& sources_;
@@ -119,8 +163,9 @@ class Walker {
 
 }  // namespace
 
-IncludeWalk walk_includes(const Source& input, const Flags& flags, Sources& sources) {
-  return Walker(flags, sources).run(input);
+IncludeWalk walk_includes(const Source& input, const std::string& own_output, const Flags& flags,
+                          Sources& sources) {
+  return Walker(input, own_output, flags, sources).run();
 }
 
 }  // namespace mainspring::codegen

@@ -15,8 +15,20 @@ struct IncludeWalk {
   /// The other headers, as written ("<string>"), up to the first directive that might change what
   /// they mean. These can be read ahead of the input.
   std::vector<std::string> system_includes;
+
+  /// Where the input includes its own generated header.
+  std::vector<Place> own_includes;
+
+  /// Another generated header may not be written yet, so what it includes is read in its place.
+  struct StandIn {
+    Place directive;
+    std::string text;
+  };
+  std::vector<StandIn> stand_ins;
 };
 
-IncludeWalk walk_includes(const Source& input, const Flags& flags, Sources& sources);
+/// `own_output` is the file name of the input's generated header.
+IncludeWalk walk_includes(const Source& input, const std::string& own_output, const Flags& flags,
+                          Sources& sources);
 
 }  // namespace mainspring::codegen

@@ -12,7 +12,7 @@
 
 namespace mainspring::codegen {
 
-/// A file as Clang is shown it. Every line keeps its number.
+/// A file as Clang is shown it.
 class RespeltFile {
  public:
   RespeltFile(const Source& source, Outline outline)
@@ -23,6 +23,7 @@ class RespeltFile {
 
   /// Puts `text` in place of `length` bytes of the original.
   void edit(std::size_t offset, std::size_t length, std::string text);
+  void prepend(std::string text) { edits_.insert(edits_.begin(), {0, 0, std::move(text)}); }
   /// Applies the edits. What follows describes the text that this last returned.
   const std::string& render();
 

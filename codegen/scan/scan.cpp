@@ -14,6 +14,9 @@ namespace {
 
 void explain(Diagnostic& error) {
   const std::string& message = error.message;
+  if (message.starts_with("misplaced attributes")) {
+    error.note("a class's attributes go after the keyword, as in 'class [[component]] C'");
+  }
   if (!message.ends_with("file not found")) return;
   if (message.starts_with("'stddef.h'") || message.starts_with("'stdarg.h'")) {
     error.note(fmt::format(
@@ -38,6 +41,11 @@ class Scanner {
 
   Unit run() && {
     unit_.input = &sources_.load(request_.input);
+    if (const auto text = unit_.input->text();
+        text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+      throw Error(fmt::format("'{}' is in UTF-16, which compilers do not read; save it as UTF-8",
+                              request_.input));
+    }
     check_defines();
     prepare();
     const TranslationUnit parsed = parse_for_good();
@@ -80,12 +88,20 @@ class Scanner {
   // What can be found without Clang saves a second parse.
   void prepare() {
     const Source& input = *unit_.input;
+    const std::string own_output = request_.output.empty()
+                                       ? stem_of(request_.input) + ".mainspring.hpp"
+                                       : name_of(request_.output);
+    const IncludeWalk walk = walk_includes(input, own_output, request_.flags, sources_);
     overlay_.add(input, false);
-    hide_own_output(overlay_.open(input));
-    const IncludeWalk walk = walk_includes(input, request_.flags, sources_);
-    for (const Source* header : walk.project_headers) {
-      if (header != &input) overlay_.add(*header, false);
+    for (const Source* header : walk.project_headers) overlay_.add(*header, false);
+    for (const auto& [place, text] : walk.stand_ins) {
+      overlay_.open(*place.source).edit(place.offset, place.length, text);
     }
+    for (const Place& place : walk.own_includes) {
+      overlay_.open(input).edit(place.offset, place.length, "");
+    }
+    if (!walk.own_includes.empty()) unit_.own_include = walk.own_includes.front();
+
     // A class that `--component` names is looked for among the declarations that were parsed.
     if (request_.cache_folder.empty() || walk.system_includes.empty() ||
         !request_.components.empty()) {
@@ -93,21 +109,6 @@ class Scanner {
     }
     precompiled_ =
         precompile(request_.cache_folder, walk.system_includes, flags_, overlay_, sources_);
-  }
-
-  void hide_own_output(RespeltFile& input) {
-    for (const Directive& directive : input.outline().directives) {
-      if (directive.name != "include" || directive.operands.empty()) continue;
-      const Token& header = directive.operands.front();
-      if (header.kind != Token::Kind::header_name || header.text.size() < 2) continue;
-      const std::string path(header.text.substr(1, header.text.size() - 2));
-      const std::string own = request_.output.empty() ? stem_of(request_.input) + ".mainspring.hpp"
-                                                      : name_of(request_.output);
-      if (name_of(path) != own) continue;
-      const Place place{unit_.input, directive.offset, header.end() - directive.offset};
-      input.edit(place.offset, place.length, "");
-      if (!unit_.own_include) unit_.own_include = place;
-    }
   }
 
   TranslationUnit parse(Overlay& overlay) {

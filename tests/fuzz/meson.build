@@ -24,3 +24,15 @@ fuzzed_parsers = static_library(
 foreach name : ['cron', 'duration', 'placeholder']
   executable(name + '_fuzz', name + '_fuzz.cpp', link_with: fuzzed_parsers, dependencies: fuzz_dep)
 endforeach
+
+executable(
+  'attribute_fuzz',
+  'attribute_fuzz.cpp',
+  '../../codegen/scan/attribute_parser.cpp',
+  '../../codegen/scan/lexer.cpp',
+  '../../codegen/scan/literal.cpp',
+  '../../codegen/scan/outline.cpp',
+  include_directories: '../../codegen',
+  link_with: fuzzed_parsers,
+  dependencies: fuzz_dep,
+)

@@ -29,7 +29,7 @@ class Code {
 /// `name` with `_` for all that an identifier cannot hold, and after a reserved word.
 std::string identifier_of(std::string name);
 /// A string literal in ASCII that holds any bytes.
-std::string quoted(std::string_view text);
+std::string string_literal(std::string_view text);
 /// An expression of type reflect::Value.
 std::string value_of(const Value& value);
 /// An initialiser of a reflect::Location.

@@ -45,7 +45,7 @@ struct ValueSpeller {
     return fmt::format("std::chrono::nanoseconds{{{}}}", integer_of(value.count()));
   }
   std::string operator()(const std::string& value) const {
-    return fmt::format("std::string_view{{{}, {}}}", quoted(value), value.size());
+    return fmt::format("std::string_view{{{}, {}}}", string_literal(value), value.size());
   }
 };
 
@@ -60,7 +60,7 @@ std::string identifier_of(std::string name) {
   return reserved_words.find(' ' + name + ' ') != std::string_view::npos ? name + '_' : name;
 }
 
-std::string quoted(std::string_view text) {
+std::string string_literal(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
@@ -80,7 +80,7 @@ std::string value_of(const Value& value) { return std::visit(ValueSpeller(), val
 
 std::string location_of(const Place& place) {
   if (place.source == nullptr) return "{}";
-  return fmt::format("{{{}, {}, {}}}", quoted(place.source->path()), place.line(), place.column());
+  return fmt::format("{{{}, {}, {}}}", string_literal(place.source->path()), place.line(), place.column());
 }
 
 std::string owner_of(const Table& table, const Class& owner) {

@@ -86,14 +86,14 @@ void emit_shapes(Code& code, const Table& table, const Unit& unit) {
       code.line("  static constexpr std::array<Enumerator, {}> enumerators{{{{",
                 shape.enumerators.size());
       for (const auto& [name, value] : shape.enumerators) {
-        code.line("      {{{}, {}U}},", quoted(name), value);
+        code.line("      {{{}, {}U}},", string_literal(name), value);
       }
       code.line("  }}}};");
     } else {
       std::string names;
       std::string members;
       for (const Shape::Part& field : shape.fields) {
-        names += (names.empty() ? "" : ", ") + quoted(field.name);
+        names += (names.empty() ? "" : ", ") + string_literal(field.name);
         members += (members.empty() ? "value." : ", value.") + field.name;
       }
       code.line("  static constexpr std::array<std::string_view, {}> names{{{}}};",

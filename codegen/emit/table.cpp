@@ -5,7 +5,7 @@ namespace {
 
 constexpr std::array access_names{"Access::public_", "Access::protected_", "Access::private_"};
 
-const char* name_of(Access access) { return access_names.at(static_cast<std::size_t>(access)); }
+const char* access_name(Access access) { return access_names.at(static_cast<std::size_t>(access)); }
 
 std::string pointer_to(const Table& table, const TableField& field) {
   return fmt::format("&{}::{}", owner_of(table, *field.owner), field->name);
@@ -33,14 +33,14 @@ std::string emit_annotations(Code& code, const Annotations& annotations,
     if (annotations[i].arguments.empty()) continue;
     code.line("  static constexpr Argument {}_arguments_{}[] = {{", prefix, i);
     for (const Argument& argument : annotations[i].arguments) {
-      code.line("      {{{}, {}}},", quoted(argument.key), value_of(argument.value));
+      code.line("      {{{}, {}}},", string_literal(argument.key), value_of(argument.value));
     }
     code.line("  }};");
   }
   code.line("  static constexpr Annotation {}_annotations[] = {{", prefix);
   for (std::size_t i = 0; i < annotations.size(); ++i) {
     const Annotation& annotation = annotations[i];
-    code.line("      {{{}, {}, {}}},", quoted(annotation.name),
+    code.line("      {{{}, {}, {}}},", string_literal(annotation.name),
               annotation.arguments.empty() ? "{}" : fmt::format("{}_arguments_{}", prefix, i),
               location_of(annotation.place));
   }
@@ -59,14 +59,14 @@ void emit_method_parts(Code& code, const Table& table, std::size_t index) {
       std::any_of(method.annotations.begin(), method.annotations.end(), is_built_in)) {
     code.line("  static_assert(detail::runs_to_end<{}>,\n                {});",
               result_type(table, index),
-              quoted("nothing would run the coroutine that " + method.title() + " returns"));
+              string_literal("nothing would run the coroutine that " + method.title() + " returns"));
   }
   if (method->parameters.empty()) return;
   code.line("  static constexpr Parameter method_{}_parameters[] = {{", index);
   for (std::size_t i = 0; i < method->parameters.size(); ++i) {
     const Parameter& parameter = method->parameters[i];
-    code.line("      {{{}, Type::of<{}>({})}},", quoted(parameter.name),
-              parameter_type(table, index, i), quoted(parameter.type.written));
+    code.line("      {{{}, Type::of<{}>({})}},", string_literal(parameter.name),
+              parameter_type(table, index, i), string_literal(parameter.type.written));
   }
   code.line("  }};");
 }
@@ -75,16 +75,16 @@ template <class Entry>
 void emit_common_fields(Code& code, const Entry& member, const std::string& alias) {
   if (!member.annotations.empty()) code.line("       .annotations = {}_annotations,", alias);
   code.line("       .location = {},", location_of(member->place));
-  if (member.access != Access::public_) code.line("       .access = {},", name_of(member.access));
+  if (member.access != Access::public_) code.line("       .access = {},", access_name(member.access));
   if (member->is_static) code.line("       .is_static = true,");
 }
 
 void emit_method(Code& code, const Table& table, std::size_t index) {
   const TableMethod& method = table.methods[index];
-  code.line("      {{.name = {},", quoted(method->name));
+  code.line("      {{.name = {},", string_literal(method->name));
   if (!method->parameters.empty()) code.line("       .parameters = method_{}_parameters,", index);
   code.line("       .result = Type::of<{}>({}),", result_type(table, index),
-            quoted(method->result.written));
+            string_literal(method->result.written));
   emit_common_fields(code, method, fmt::format("method_{}", index));
   if (method->is_const) code.line("       .is_const = true,");
   if (method.async() != nullptr && table.has_subclass()) {
@@ -111,9 +111,9 @@ void emit_fields(Code& code, const Table& table) {
   code.line("  static constexpr Field fields[] = {{");
   for (std::size_t i = 0; i < table.fields.size(); ++i) {
     const TableField& field = table.fields[i];
-    code.line("      {{.name = {},", quoted(field->name));
+    code.line("      {{.name = {},", string_literal(field->name));
     code.line("       .type = Type::of<typename Members::field_{}::Value>({}),", i,
-              quoted(field->type.written));
+              string_literal(field->type.written));
     emit_common_fields(code, field, fmt::format("field_{}", i));
     code.line("       .address = Members::field_{}::address}},", i);
   }
@@ -158,7 +158,7 @@ void emit_members(Code& code, const Table& table) {
   for (const std::string& alias : aliases) code.line("  {}", alias);
   for (const std::string& base : table.type->parameter_bases) {
     code.line("  static_assert(none_reflected<{}>,\n                {});", base,
-              quoted("the annotations of a base that is a template argument would be lost: derive "
+              string_literal("the annotations of a base that is a template argument would be lost: derive "
                      "an ordinary class from this instance of " +
                      table.type->name));
   }
@@ -185,7 +185,7 @@ void emit_table(Code& code, const Table& table) {
 
   code.blank();
   const std::string annotations = emit_annotations(code, table.annotations, "class");
-  code.line("  static constexpr Class info{{{}, {}, {}, {}, {}}};", quoted(table.type->name),
+  code.line("  static constexpr Class info{{{}, {}, {}, {}, {}}};", string_literal(table.type->name),
             annotations, table.methods.empty() ? "{}" : "methods",
             table.fields.empty() ? "{}" : "fields", location_of(table.type->place));
   code.line("}};");

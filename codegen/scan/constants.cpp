@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view probe_prefix = "mainspring_probe_";
 
 // In the order of the prelude's `Kind`.
-enum class Kind : std::int64_t { boolean, integer, real, duration, text };
+enum class ConstantKind : std::int64_t { boolean, integer, real, duration, text };
 
 // It must work without any standard header.
 constexpr std::string_view prelude = R"(
@@ -64,16 +64,16 @@ std::optional<Value> decode(std::string_view type) {
     }
     negative = token.is("-");
   }
-  switch (static_cast<Kind>(numbers.at(0))) {
-    case Kind::boolean:
+  switch (static_cast<ConstantKind>(numbers.at(0))) {
+    case ConstantKind::boolean:
       return numbers.at(1) != 0;
-    case Kind::integer:
+    case ConstantKind::integer:
       return numbers.at(1);
-    case Kind::real:
+    case ConstantKind::real:
       return std::bit_cast<double>(numbers.at(1));
-    case Kind::duration:
+    case ConstantKind::duration:
       return Duration(numbers.at(1));
-    case Kind::text:
+    case ConstantKind::text:
       break;
   }
   std::string text;

@@ -3,7 +3,7 @@
 
 #include "app/core.hpp"
 #include "execute/adapter.hpp"
-#include "execute/pool.hpp"
+#include "execute/coroutine_run.hpp"
 #include "execute/serial.hpp"
 #include "execute/this_thread.hpp"
 #include "schedule/asio_clock.hpp"
@@ -54,15 +54,15 @@ class AsioAdapter final : public Adapter {
   std::shared_ptr<void> adopted_;
 };
 
-/// Lets a coroutine go on wherever its call or job runs. Its steps are part of work that has been
-/// accepted, so no bound or policy applies to them.
-class RouteExecutor {
+/// Presents a CoroutineRun to Asio.
+class StepExecutor {
  public:
-  explicit RouteExecutor(std::shared_ptr<const Route> route) noexcept : route_(std::move(route)) {}
+  explicit StepExecutor(std::shared_ptr<CoroutineRun> run) noexcept : run_(std::move(run)) {}
 
   // Timers and sockets need an event loop. One thread serves all coroutines on Mainspring's pools.
   [[nodiscard]] asio::execution_context& query(asio::execution::context_t) const {
-    Executor& base = route_->serial() ? route_->serial()->target() : *route_->executor();
+    const Route& route = run_->route();
+    Executor& base = route.serial() ? route.serial()->target() : *route.executor();
     if (const auto* adapter = dynamic_cast<const AsioAdapter*>(&base)) return adapter->context();
     static asio::thread_pool shared_loop(1);
     return shared_loop;
@@ -70,43 +70,31 @@ class RouteExecutor {
   static constexpr auto query(asio::execution::blocking_t) noexcept {
     return asio::execution::blocking.never;
   }
-  [[nodiscard]] RouteExecutor require(asio::execution::blocking_t::never_t) const noexcept {
+  [[nodiscard]] StepExecutor require(asio::execution::blocking_t::never_t) const noexcept {
     return *this;
   }
 
   template <class F>
   void execute(F step) const {
-    Task task = Step<F>{route_, std::move(step)};
-    QueueExecutor* queue = route_->serial();
-    if (!queue) queue = route_->pool();
-    queue ? queue->execute_exempt(std::move(task)) : route_->executor()->execute(std::move(task));
+    run_->execute(std::move(step));
   }
 
-  friend bool operator==(const RouteExecutor&, const RouteExecutor&) = default;
+  friend bool operator==(const StepExecutor&, const StepExecutor&) = default;
 
  private:
-  template <class F>
-  struct Step {
-    std::shared_ptr<const Route> route;
-    F step;
-
-    void operator()() {
-      const Scoped inside(this_thread.route, route.get());
-      std::move(step)();
-    }
-    // Dropping the step destroys the coroutine, which completes its Future with CallError.
-    void refuse(Refusal) noexcept {}
-  };
-
-  std::shared_ptr<const Route> route_;
+  std::shared_ptr<CoroutineRun> run_;
 };
 
 }  // namespace
 
-asio::any_io_executor current_asio_executor() {
-  if (!this_thread.route)
-    throw Error("a coroutine can be started only from a job or an async call");
-  return RouteExecutor(this_thread.route->shared_from_this());
+asio::any_io_executor executor_for_coroutine(FutureCore& result) {
+  const auto run = std::make_shared<CoroutineRun>();
+  result.depend_on(run);
+  return StepExecutor(run);
+}
+
+void note_awaited(const std::shared_ptr<FutureCore>& state) {
+  if (state && this_thread.coroutine) this_thread.coroutine->waits_for(state);
 }
 
 }  // namespace detail

@@ -73,22 +73,22 @@ void AppCore::start() {
 
 Stopper& AppCore::begin_stop(const StopOptions& options) {
   std::unique_lock lock(mutex_);
-  if (phase_.exchange(Phase::stopping) != Phase::stopping) {
-    Stopper::Parts parts{objects(), processors_};
-    const Duration timeout =
-        options.timeout.value_or(book_.settings().stop_timeout.value_or(default_stop_timeout));
-    lock.unlock();
-    for (const auto& processor : parts.processors) processor->stopping();
+  if (stopper_) return *stopper_;
+  const auto processors = processors_;
+  const Duration timeout =
+      options.timeout.value_or(book_.settings().stop_timeout.value_or(default_stop_timeout));
+  Stopper& stopper = stopper_.emplace(services_, Stopper::Parts{objects(), processors}, timeout);
+  phase_ = Phase::stopping;
+  lock.unlock();
+  {
+    // Stop callbacks run here, and may call `stop` again.
+    const Scoped urgent(this_thread.is_timer, true);
+    for (const auto& processor : processors) processor->stopping();
     scheduler_->stop();
     stop_source_.request_stop();
-    own_stopper_ =
-        std::make_unique<Stopper>(services_, helpers_, std::move(parts), timeout, options.queued);
-    stopper_ = own_stopper_.get();
-    return *own_stopper_;
   }
-  lock.unlock();
-  for (Backoff backoff; !stopper_;) backoff.pause();
-  return *stopper_;
+  stopper.begin(helpers_, options.queued);
+  return stopper;
 }
 
 bool AppCore::is_own_thread() const noexcept {

@@ -83,13 +83,13 @@ class AppCore {
   std::atomic<Phase> phase_{Phase::created};
   Objects objects_;
   std::unordered_map<const void*, Objects::iterator> by_identity_;
+  ByName<std::vector<std::shared_ptr<ManagedObject>>> by_instance_;
   BindDurable bind_durable_;
   std::vector<std::shared_ptr<PostProcessor>> processors_;
   ByName<ErrorHandler> error_handlers_;
 
   std::stop_source stop_source_;
-  std::atomic<Stopper*> stopper_{nullptr};
-  std::unique_ptr<Stopper> own_stopper_;
+  std::optional<Stopper> stopper_;
 };
 
 }  // namespace mainspring::detail

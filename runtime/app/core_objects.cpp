@@ -24,6 +24,7 @@ void AppCore::adopt(AnyObject erased, Instance instance) {
   if (phase_ == Phase::stopping) throw Error("cannot add " + name + ": the App has stopped");
   if (by_identity_.contains(identity)) throw Error("this " + name + " has been added already");
   by_identity_[identity] = objects_.insert(objects_.end(), object);
+  if (!object->instance().empty()) by_instance_[object->instance()].push_back(object);
   try {
     for (const auto& processor : processors()) processor->process(*object);
     for (Declaration& job : object->configured_jobs(book_.settings())) {
@@ -54,23 +55,25 @@ void AppCore::remove(const void* identity) {
 }
 
 void AppCore::remove_instance(std::string_view instance) {
-  const auto all = objects();
-  std::vector<std::string_view> names;
-  bool found = false;
-  for (auto object = all.rbegin(); object != all.rend(); ++object) {
-    if ((*object)->instance().empty()) continue;
-    names.emplace_back((*object)->instance());
-    if (names.back() != instance) continue;
-    retire(*object);
-    found = true;
+  std::unique_lock lock(mutex_);
+  const auto found = by_instance_.find(instance);
+  if (found == by_instance_.end()) {
+    throw Error(no_such("instance", instance, names_in(by_instance_)));
   }
-  if (!found) throw Error(no_such("instance", instance, names));
+  const auto objects = found->second;
+  lock.unlock();
+  for (auto object = objects.rbegin(); object != objects.rend(); ++object) retire(*object);
 }
 
 bool AppCore::unlist(ManagedObject& object) noexcept {
   const std::lock_guard lock(mutex_);
   const auto found = by_identity_.find(object.erased().identity);
   if (found == by_identity_.end() || found->second->get() != &object) return false;
+  if (const auto named = by_instance_.find(object.instance()); named != by_instance_.end()) {
+    auto& objects = named->second;
+    objects.erase(std::find(objects.rbegin(), objects.rend(), *found->second).base() - 1);
+    if (objects.empty()) by_instance_.erase(named);
+  }
   objects_.erase(found->second);
   by_identity_.erase(found);
   for (auto processor = processors_.rbegin(); processor != processors_.rend(); ++processor) {
@@ -91,7 +94,8 @@ void AppCore::retire(const std::shared_ptr<ManagedObject>& object) noexcept {
     job.cancel();
     with_book([&](JobBook& book) { book.forget(job); });
   }
-  if (!object->contains_this_thread() && !inside_loop()) return finish();
+  // The App's own work could be what the drain has to wait for, or hold the thread that it needs.
+  if (!is_own_thread() && !inside_loop()) return finish();
   try {
     helpers_.execute(finish);
   } catch (const CallError&) {  // Without a thread to wait on, it goes when the App does.

@@ -120,7 +120,19 @@ JobBook::Resolved JobBook::resolve(const Declaration& declaration, const Rules& 
   }
 }
 
+void JobBook::drop_dead_pages() {
+  std::erase_if(pages_, [](const auto& named) {
+    const Page& page = named.second;
+    if (page.declaration.entry) return false;
+    const JobState state = page.job.status().state;
+    return state == JobState::cancelled ||
+           (state == JobState::finished && page.declaration.is_one_shot);
+  });
+  pages_at_next_sweep_ = 2 * pages_.size() + 64;
+}
+
 Job JobBook::add(Declaration declaration) {
+  if (pages_.size() >= pages_at_next_sweep_ && !declaration.entry) drop_dead_pages();
   Resolved resolved = resolve(declaration, rules_);
   std::string name = declaration.name;
   Job job =
@@ -141,7 +153,10 @@ Job JobBook::add(std::string name, Schedule schedule, JobBody body) {
     throw error_at(name, error.what());
   }
   if (policy.calendar && rules_.calendars.contains(policy.options.calendar)) {
-    return add({std::move(name), fixed_plan({schedule.trigger, policy.options}), std::move(body)});
+    return add({.name = std::move(name),
+                .plan = fixed_plan({schedule.trigger, policy.options}),
+                .body = std::move(body),
+                .is_one_shot = std::holds_alternative<Trigger::Once>(schedule.trigger.rule())});
   }
   return scheduler_.add(std::move(name), std::move(schedule.trigger), std::move(body),
                         std::move(policy));
@@ -195,9 +210,7 @@ std::vector<std::pair<Object*, Job>> JobBook::apply(Config config, AppSettings s
     }
     static_cast<void>(resolve(declaration, rules));
   }
-  std::erase_if(pages_, [](const auto& page) {
-    return !page.second.declaration.entry && is_cancelled(page.second.job);
-  });
+  drop_dead_pages();
   for (const auto& [name, entry] : rules.overrides) check_override(entry, wanted);
 
   std::vector<std::pair<Page*, Resolved>> updates;

@@ -16,6 +16,8 @@ struct Declaration {
   /// For a job that the configuration itself declares: its entry, and what it calls.
   std::optional<JobSettings> entry{};
   std::pair<Object*, const reflect::Method*> target{};
+  /// Once it has finished, no reload can give it another slot.
+  bool is_one_shot = false;
 };
 
 std::string no_such_job(std::string_view name, Scheduler& scheduler, std::string_view hint = {});
@@ -68,6 +70,7 @@ class JobBook {
   [[nodiscard]] JobPolicy policy_for(JobOptions options, const Declaration* declaration,
                                      const Rules& rules) const;
   void check_override(const JobSettings& entry, const ByName<Declaration*>& configured);
+  void drop_dead_pages();
   void update(Page& page, Resolved resolved);
 
   Scheduler& scheduler_;
@@ -76,6 +79,7 @@ class JobBook {
   ByName<Trigger> triggers_;
   Rules rules_;
   ByName<Page> pages_;
+  std::size_t pages_at_next_sweep_ = 0;
   /// Until the App starts, a trigger that the configuration names may still be added.
   bool triggers_complete_ = false;
   /// Whether every job that `rules_` overrides has been seen to exist.

@@ -156,7 +156,14 @@ void ManagedObject::run(const Hook& hook) {
   const Scoped inside(this_thread.route, own_route_.get());
   // A user's executor may not be running yet, or any more.
   if (serial_ && Pool::behind(serial_->target()) && !serial_->contains_this_thread()) {
-    return CallSite(own_route_).submit([&] { return hook.body(facts); }).get();
+    const auto in_turn = [&] {
+      if (stage_ == Stage::stopped) serial_->begin_stop_hook();
+      return hook.body(facts);
+    };
+    Future<void> result = CallSite(own_route_).submit(in_turn);
+    result.wait();
+    serial_->end_stop_hook();
+    return result.get();
   }
   if (Future<void> result = hook.body(facts); result.valid()) result.get();
 }
@@ -200,13 +207,6 @@ std::vector<Job> ManagedObject::jobs() const {
 std::vector<std::shared_ptr<Route>> ManagedObject::routes() const {
   const std::lock_guard lock(mutex_);
   return routes_;
-}
-
-bool ManagedObject::contains_this_thread() const {
-  if (!this_thread.route) return false;
-  return this_thread.route->owner() == this || (serial_ && serial_->contains_this_thread()) ||
-         std::ranges::any_of(jobs(),
-                             [&](const Job& job) { return services_.scheduler.is_inside(job); });
 }
 
 // All that has left is counted before all that has entered, because one call can make another.

@@ -50,7 +50,6 @@ class ManagedObject final : public Object {
 
   [[nodiscard]] std::vector<Job> jobs() const;
   [[nodiscard]] std::vector<std::shared_ptr<Route>> routes() const;
-  [[nodiscard]] bool contains_this_thread() const;
   /// Whether no call is queued or running.
   [[nodiscard]] bool idle() const;
   /// From now on only its own work may call it.

@@ -26,13 +26,14 @@ std::vector<std::string> pending_work(const Services& services,
   return names;
 }
 
-Stopper::Stopper(const Services& services, Executor& helpers, Parts parts, Duration timeout,
-                 Queued queued)
+Stopper::Stopper(const Services& services, Parts parts, Duration timeout)
     : services_(services),
       parts_(std::move(parts)),
       timeout_(std::clamp(timeout, Duration::zero(), max_duration)),
       began_(services.clock.uptime()),
-      began_in_real_time_(std::chrono::steady_clock::now()) {
+      began_in_real_time_(std::chrono::steady_clock::now()) {}
+
+void Stopper::begin(Executor& helpers, Queued queued) {
   // An object's own threads may go on calling until its stop hook has ended them.
   const bool has_hooks = std::ranges::any_of(parts_.objects, &ManagedObject::has_stop_hooks);
   if (queued == Queued::refuse) {
@@ -46,6 +47,7 @@ Stopper::Stopper(const Services& services, Executor& helpers, Parts parts, Durat
   } catch (const CallError&) {
     unaided_ = true;
   }
+  begun_ = true;
 }
 
 bool Stopper::has_passed(Duration share_of_timeout) const {
@@ -108,6 +110,7 @@ void Stopper::refuse_queued() {
 }
 
 std::optional<Overrun> Stopper::wait_for_deadline() {
+  for (Backoff backoff; !begun_;) backoff.pause();
   if (unaided_) run_stages_if_nobody_does();
   const auto is_over = [&] { return ended_ || has_passed(timeout_); };
   wait_until(services_.clock, is_over, began_ + timeout_);

@@ -13,9 +13,11 @@ class Stopper {
     std::vector<std::shared_ptr<PostProcessor>> processors;
   };
 
-  /// `helpers` runs the stages.
-  Stopper(const Services& services, Executor& helpers, Parts parts, Duration timeout,
-          Queued queued);
+  /// The timeout counts from here.
+  Stopper(const Services& services, Parts parts, Duration timeout);
+
+  /// Once, when the triggers have stopped. `helpers` runs the stages.
+  void begin(Executor& helpers, Queued queued);
 
   /// Waits for the stages to end or the deadline to pass. Safe from several threads.
   std::optional<Overrun> wait_for_deadline();
@@ -34,7 +36,7 @@ class Stopper {
   const Duration timeout_;
   const Duration began_;
   const std::chrono::steady_clock::time_point began_in_real_time_;
-  std::atomic<bool> taken_{false}, ended_{false};
+  std::atomic<bool> begun_{false}, taken_{false}, ended_{false};
   /// No thread could be started for the stages, so whoever waits runs them.
   bool unaided_ = false;
   std::mutex deadline_mutex_;

@@ -22,25 +22,30 @@ struct alignas(cache_line) Stripe {
 };
 
 Stripe& stripe_of(const FutureCore* state) {
-  static auto* const stripes = new std::array<Stripe, 61>;
-  return (
-      *stripes)[reinterpret_cast<std::uintptr_t>(state) / alignof(FutureCore) % stripes->size()];
+  static auto& stripes = *new std::array<Stripe, 61>;
+  return stripes[reinterpret_cast<std::uintptr_t>(state) / alignof(FutureCore) % stripes.size()];
+}
+
+using Continuations = std::deque<std::unique_ptr<Continuation>>;
+constinit thread_local Continuations* put_off = nullptr;
+
+std::unique_ptr<Continuation> take_first(Continuations& queue) noexcept {
+  std::unique_ptr<Continuation> first = std::move(queue.front());
+  queue.pop_front();
+  return first;
 }
 
 // One continuation completes the next, so a long chain is unrolled before it fills the stack.
 void resume(std::unique_ptr<Continuation> continuation) noexcept {
   constexpr int deepest = 64;
   thread_local int depth = 0;
-  thread_local std::deque<std::unique_ptr<Continuation>>* put_off = nullptr;
   if (put_off) return put_off->push_back(std::move(continuation));
 
   const Scoped deeper(depth, depth + 1);
   if (depth < deepest) return continuation->resume();
-  std::deque<std::unique_ptr<Continuation>> queue;
+  Continuations queue;
   const Scoped collecting(put_off, &queue);
-  for (queue.push_back(std::move(continuation)); !queue.empty(); queue.pop_front()) {
-    queue.front()->resume();
-  }
+  for (queue.push_back(std::move(continuation)); !queue.empty();) take_first(queue)->resume();
 }
 
 }  // namespace
@@ -51,6 +56,11 @@ class FutureCore::Waiter {
   explicit Waiter(const std::shared_ptr<FutureCore>& state) : state_(state) {}
 
   bool wait(std::optional<Duration> patience) {
+    // What this thread has put off may be what it is about to wait for.
+    Continuations* const earlier = put_off;
+    const Scoped at_once(put_off, nullptr);
+    while (earlier && !earlier->empty() && !state_->ready()) resume(take_first(*earlier));
+
     const bool helps = this_thread.pool && !patience;
     if (helps || this_thread.serial_turn) look_at_queued_call(helps);
     if (state_->ready() || (patience && *patience <= Duration::zero())) return state_->ready();
@@ -59,8 +69,9 @@ class FutureCore::Waiter {
     if (spin(start + std::min<Duration>(60us, patience.value_or(max_duration)))) return true;
     if (patience) return sleep(start + std::min(*patience, max_duration));
     // The call's executor can fill up later, so a thread that could help looks again and again.
-    for (Duration nap = helps ? 100us : max_duration; !sleep(Steady::now() + nap);) {
-      if (!helps) continue;
+    const bool watches = helps || waits_for_serial_turn();
+    for (Duration nap = watches ? 100us : max_duration; !sleep(Steady::now() + nap);) {
+      if (!watches) continue;
       look_at_queued_call(helps);
       nap = std::min<Duration>(2 * nap, 20ms);
     }
@@ -68,24 +79,23 @@ class FutureCore::Waiter {
   }
 
  private:
-  [[nodiscard]] std::shared_ptr<FutureCore> queued_call() const {
-    std::shared_ptr<FutureCore> state = state_;
-    while (state && !state->queued()) {
-      std::unique_lock lock(stripe_of(state.get()).mutex);
-      auto source = state->source_.lock();
-      lock.unlock();
-      state = std::move(source);
-    }
-    return state;
+  [[nodiscard]] bool waits_for_serial_turn() const {
+    const std::shared_ptr<FutureCore> call = queued_call(state_);
+    return call && call->origin_->serial();
   }
 
   void look_at_queued_call(bool helps) const {
-    while (std::shared_ptr<FutureCore> call = queued_call()) {
+    while (std::shared_ptr<FutureCore> call = queued_call(state_)) {
       const std::shared_ptr<Route> route = call->origin_;
       Serial* serial = route->serial();
       if (serial && serial->contains_this_thread()) {
         throw Error("waiting for " + route->name() +
                     " inside the same [[serial]] object would never end; use `then` instead");
+      }
+      if (serial && serial->is_held_by_stop_hook()) {
+        throw Error("gave up waiting for " + route->name() +
+                    ": its [[serial]] object's stop hook has the turn, and may be waiting for this "
+                    "thread. The call runs after the hook");
       }
       Pool* pool = serial ? Pool::behind(serial->target()) : route->pool();
       // Another pool's call stays on that pool's threads for as long as it has one to spare.
@@ -160,6 +170,16 @@ void FutureCore::fail(std::exception_ptr error) noexcept {
 void FutureCore::depend_on(const std::shared_ptr<FutureCore>& source) noexcept {
   const std::lock_guard lock(stripe_of(this).mutex);
   source_ = source;
+}
+
+std::shared_ptr<FutureCore> FutureCore::source() const {
+  const std::lock_guard lock(stripe_of(this).mutex);
+  return source_.lock();
+}
+
+std::shared_ptr<FutureCore> FutureCore::queued_call(std::shared_ptr<FutureCore> state) {
+  while (state && !state->queued()) state = state->source();
+  return state;
 }
 
 void FutureCore::queue_on(std::shared_ptr<Route> origin) noexcept {

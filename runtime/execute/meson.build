@@ -1,5 +1,6 @@
 runtime_sources += files(
   'adapter.cpp',
+  'coroutine_run.cpp',
   'executor.cpp',
   'future.cpp',
   'ledger.cpp',

@@ -65,7 +65,7 @@ void QueueExecutor::execute_exempt(Task&& task) {
 
 bool QueueExecutor::refuse_oldest(Refusal reason) noexcept {
   Task task;
-  if (!queue_.pop(task, 0)) return false;
+  if (!(reason == Refusal::evicted ? queue_.evict(task) : queue_.pop(task, 0))) return false;
   queue_.finish(1);
   ++dropped_from_queue_;
   if (reason != Refusal::shut_down && !task.spent()) ++rejected_;

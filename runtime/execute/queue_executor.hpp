@@ -37,13 +37,13 @@ class QueueExecutor : public Executor {
   virtual Pushed push(Task& task, std::size_t allowance) = 0;
 
   void run(Task& task) const noexcept;
-  bool refuse_oldest(Refusal reason) noexcept;
   [[nodiscard]] ExecutorStats queue_stats() const noexcept;
 
   TaskQueue queue_;
 
  private:
   void admit(Task& task);
+  bool refuse_oldest(Refusal reason) noexcept;
   void refuse(Task& task, Refusal reason) const noexcept;
   void report(std::exception_ptr error) const noexcept;
 

@@ -8,9 +8,13 @@
 namespace mainspring {
 namespace detail {
 
-struct CarriedContext {
-  Context enter;
-};
+void CarriedContext::around(const std::function<void()>& call) const {
+  bool called = false;
+  enter([&] {
+    if (!std::exchange(called, true)) call();
+  });
+  if (!called) throw Error("the context hook did not make the call");
+}
 
 Route::Route(std::string name, std::shared_ptr<Ledger> ledger, std::shared_ptr<Executor> executor,
              const void* owner)
@@ -35,9 +39,9 @@ void Route::report(std::exception_ptr error) const noexcept {
   ledger_->call_reporter().report(name_, std::move(error));
 }
 
-// A stop closes and then looks at the tallies; a call enters and then looks whether it is closed,
-// in `send`. One of them sees the other. Looking here too keeps refused calls out of the tallies,
-// where a stream of them would hold up the drain.
+// A stop closes and then looks at the tallies; a call enters and then looks whether it is closed.
+// One of them sees the other. Looking first too keeps refused calls out of the tallies, where a
+// stream of them would hold up the drain.
 Ticket::Ticket(Route& route) : route_(&route) {
   if (!route.admits_this_thread()) return;
   if (const ContextHook* hook = route.ledger().context_hook()) [[unlikely]] {
@@ -45,8 +49,15 @@ Ticket::Ticket(Route& route) : route_(&route) {
   }
   route.ledger().tally.enter();
   route.tally.enter();
-  counted_ = true;
+  counted_ = route.admits_this_thread();
+  if (!counted_) [[unlikely]] release();
 }
+
+Ticket::Inside::Inside(const Ticket& ticket) noexcept : outer_(this_thread.route) {
+  if (ticket.counted_) this_thread.route = ticket.route_;
+}
+
+Ticket::Inside::~Inside() { this_thread.route = outer_; }
 
 Ticket::Ticket(const Ticket& other) noexcept : route_(other.route_), counted_(true) {
   route_->ledger().tally.enter();
@@ -65,16 +76,9 @@ std::exception_ptr Ticket::run(void (*call)(void*), void* body) const noexcept {
     return refusal(Refusal::shut_down);
   }
   const Scoped inside(this_thread.route, route_);
+  const Scoped carrying(this_thread.context, context_);
   try {
-    if (!context_) [[likely]] {
-      call(body);
-      return nullptr;
-    }
-    bool called = false;
-    context_->enter([&] {
-      if (!std::exchange(called, true)) call(body);
-    });
-    if (!called) throw Error("the context hook did not make the call");
+    context_ ? context_->around([=] { call(body); }) : call(body);
     return nullptr;
   } catch (...) {
     return std::current_exception();
@@ -85,16 +89,15 @@ std::exception_ptr Ticket::refusal(Refusal reason) const noexcept {
   return refusal_error(reason, "a call of " + route_->name());
 }
 
-void Ticket::report(std::exception_ptr error) const noexcept { route_->report(std::move(error)); }
+void Ticket::report(std::exception_ptr error) const noexcept {
+  const Inside inside(*this);
+  route_->report(std::move(error));
+}
 
 }  // namespace detail
 
-void CallSite::send(Task&& task) const {
+void CallSite::send(Task& task) const {
   const detail::Route& route = *route_;
-  if (!route.admits_this_thread()) [[unlikely]] {
-    task.refuse(Refusal::shut_down);
-    return;
-  }
   try {
     route.pool() ? route.pool()->execute(std::move(task))
                  : route.executor()->execute(std::move(task));
@@ -110,7 +113,7 @@ void CallSite::send(Task&& task) const {
 void CallSite::store(std::string arguments) const {
   if (!route_->store) throw Error(route_->name() + " is not a durable method");
   const detail::Ticket ticket(*route_);
-  if (!route_->admits_this_thread()) std::rethrow_exception(ticket.refusal(Refusal::shut_down));
+  if (!ticket.accepted()) std::rethrow_exception(ticket.refusal(Refusal::shut_down));
   route_->store(std::move(arguments));
 }
 

@@ -10,6 +10,14 @@ namespace mainspring::detail {
 class Pool;
 class Serial;
 
+/// What the App's context hook took from a caller's thread.
+struct CarriedContext {
+  Context enter;
+
+  /// Makes `call` inside the context, once. Throws what that throws, and Error if it is not made.
+  void around(const std::function<void()>& call) const;
+};
+
 /// The way from one method, or one kind of job, to its executor.
 class Route : public std::enable_shared_from_this<Route> {
  public:

@@ -9,6 +9,7 @@ namespace {
 
 // After so many tasks the target's other work gets a chance.
 constexpr int tasks_per_turn = 64;
+constexpr Duration stop_hook_patience = std::chrono::seconds(1);
 
 PoolOptions options_over(Executor& target) {
   const Pool* pool = Pool::behind(target);
@@ -21,6 +22,8 @@ PoolOptions options_over(Executor& target) {
 }  // namespace
 
 struct Serial::Turn {
+  static constexpr bool is_exempt = true;
+
   std::shared_ptr<Serial> serial;
 
   void operator()() const noexcept {
@@ -36,11 +39,6 @@ struct Serial::Turn {
 
   void refuse(Refusal reason) const noexcept {
     if (!serial->claim()) return;
-    if (reason == Refusal::evicted) {
-      serial->refuse_oldest(reason);
-      if (serial->end_turn()) serial->schedule();
-      return;
-    }
     do {
       serial->refuse_queued(reason);
     } while (serial->end_turn() && serial->claim());
@@ -58,14 +56,19 @@ bool Serial::contains_this_thread() const noexcept {
   return turn != nullptr;
 }
 
+bool Serial::is_held_by_stop_hook() const noexcept {
+  const Time since = stop_hook_began_;
+  return since != Time::max() && std::chrono::steady_clock::now() - since > stop_hook_patience;
+}
+
 Serial::Pushed Serial::push(Task& task, std::size_t allowance) {
   std::unique_lock lock(mutex_);
   if (!queue_.push(task, allowance)) return Pushed::full;
   if (state_ != State::idle) return Pushed::yes;
   state_ = State::scheduled;
   queue_.set_flag(false);
-  const auto self =
-      shared_from_this();  // The task may end, and this with it, once it is scheduled.
+  // The task may end, and this with it, once it is scheduled.
+  const auto self = shared_from_this();
   lock.unlock();
   schedule();
   return Pushed::yes;

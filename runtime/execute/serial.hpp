@@ -19,7 +19,14 @@ class Serial final : public QueueExecutor, public std::enable_shared_from_this<S
   /// that is waiting, and runs the queue as far as that call.
   void rescue(const FutureCore& awaited) noexcept;
 
+  /// A stop hook may be joining the very thread that waits for the next turn.
+  void begin_stop_hook() noexcept { stop_hook_began_ = std::chrono::steady_clock::now(); }
+  void end_stop_hook() noexcept { stop_hook_began_ = Time::max(); }
+  /// Whether a stop hook has had the turn for so long that a waiter should give up.
+  [[nodiscard]] bool is_held_by_stop_hook() const noexcept;
+
  private:
+  using Time = std::chrono::steady_clock::time_point;
   enum class State { idle, scheduled, running };
   struct Turn;
 
@@ -33,6 +40,7 @@ class Serial final : public QueueExecutor, public std::enable_shared_from_this<S
   const std::shared_ptr<Executor> target_;
   std::mutex mutex_;
   std::atomic<State> state_{State::idle};
+  std::atomic<Time> stop_hook_began_{Time::max()};
 };
 
 }  // namespace mainspring::detail

@@ -26,6 +26,18 @@ void TaskQueue::grow() {
   size_ = size;
 }
 
+bool TaskQueue::evict(Task& task) noexcept {
+  const std::lock_guard lock(pop_lock_);
+  pushed_seen_ = published_.load(std::memory_order_acquire);
+  std::uint64_t position = popped_;
+  while (position != pushed_seen_ && cell(position).exempt()) ++position;
+  if (position == pushed_seen_) return false;
+  task = std::move(cell(position));
+  for (; position != popped_; --position) cell(position) = std::move(cell(position - 1));
+  ++popped_;
+  return true;
+}
+
 void TaskQueue::finish(std::size_t count) noexcept {
   std::unique_lock lock(pop_lock_);
   const bool wake = count_finished(count);

@@ -51,6 +51,9 @@ class TaskQueue {
     return found;
   }
 
+  /// Like `pop`, but passes over exempt tasks.
+  bool evict(Task& task) noexcept;
+
   void finish(std::size_t count) noexcept;
 
   /// A flagged queue sends producers to `push`, where their owner can wake a consumer.

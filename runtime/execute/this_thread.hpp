@@ -7,7 +7,9 @@
 
 namespace mainspring::detail {
 
-class Ledger;
+struct CarriedContext;
+class CoroutineRun;
+struct JobRecord;
 class Pool;
 class Route;
 class Serial;
@@ -23,9 +25,15 @@ struct ThisThread {
   Pool* pool = nullptr;
   /// The route of the call, job or hook that it is running.
   const Route* route = nullptr;
+  /// The job that it is running, if any. It is only compared.
+  const JobRecord* job = nullptr;
+  /// The context of the call that it is running, if that has one.
+  const CarriedContext* context = nullptr;
+  /// The coroutine of which it is running a step.
+  CoroutineRun* coroutine = nullptr;
   /// The serial objects that it is inside, innermost first.
   const SerialTurn* serial_turn = nullptr;
-  /// Whether it is handing over due jobs, so that nothing may hold it up.
+  /// Whether it is handing over due jobs or beginning a stop, so that nothing may hold it up.
   bool is_timer = false;
 };
 

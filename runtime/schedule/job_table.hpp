@@ -10,6 +10,7 @@
 
 namespace mainspring::detail {
 
+struct ActiveRun;
 class Route;
 
 /// How a run ended. Empty if it never started.
@@ -58,6 +59,8 @@ struct JobDetails {
   /// A custom trigger's last slot, whether or not it was run, and the wait after its next failure.
   std::optional<RunTimes> last_slot;
   Duration trigger_backoff{};
+  /// Where the trigger alone would have put the first slot: see `Timetable::origin`.
+  std::optional<Duration> origin;
   std::thread::id asker;
 };
 
@@ -75,6 +78,7 @@ struct JobRecord {
   std::uint64_t runs = 0;
   /// Kept from run to run while nobody has used it, so that a run allocates nothing.
   std::stop_source stop{std::nostopstate};
+  ActiveRun* newest_run = nullptr;
 
   std::uint32_t index = 0;
   /// Entries for the slot, and for extra runs, are stale unless they carry these.
@@ -96,6 +100,8 @@ struct JobRecord {
   bool awaits_runs : 1 = false;
   /// A thread is asking the custom trigger.
   bool asking : 1 = false;
+  /// It is in the scheduler's list of finished jobs.
+  bool listed_as_finished : 1 = false;
   /// After a cancel and the last run: the body is being destroyed, and then it is gone.
   bool releasing : 1 = false, released : 1 = false;
 

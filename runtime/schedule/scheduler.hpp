@@ -3,6 +3,7 @@
 #include <mainspring/clock.hpp>
 #include "base/spin_lock.hpp"
 #include "execute/ledger.hpp"
+#include "schedule/active_runs.hpp"
 #include "schedule/announcer.hpp"
 #include "schedule/delegate.hpp"
 #include "schedule/due_queue.hpp"
@@ -67,29 +68,22 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   enum class Phase { created, running, stopped };
   class Pin;
   class Handover;
-
-  struct ActiveRun {
-    JobRecord* job = nullptr;
-    Run run;
-    /// In uptime.
-    Duration started{}, deadline{};
-    Duration lateness{};
-    bool timed_out = false;
-    std::thread::id thread;
-    std::size_t place = 0;
-    std::stop_source stop{std::nostopstate};
-    std::function<void(const RunOutcome&)> done;
-  };
+  struct Runner;
 
   // scheduler_control.cpp: the life of jobs.
 
   Job handle(JobRecord& job);
   void unpin(JobRecord& job) noexcept {
-    if (--job.pins == 0 && job.released) jobs_.recycle(job);
+    if (--job.pins == 0 && job.slot == Slot::none) [[unlikely]] shelve(job);
   }
+  /// For a job without a slot, which nothing refers to any more.
+  void shelve(JobRecord& job) noexcept;
+  [[nodiscard]] static bool has_finished(const JobRecord& job) noexcept;
+  void forget_oldest_finished(Lock& lock) noexcept;
   void begin_job(Lock& lock, JobRecord& job, Duration now);
   void declare(Lock& lock, JobRecord& job);
   void plan_first_slot(Lock& lock, JobRecord& job, Duration now);
+  void apply_new_bounds(Lock& lock, JobRecord& job, Duration now);
   void set_trigger(Lock& lock, JobRecord& job, Trigger& trigger);
   void add_requested_run(JobRecord& job, Duration now);
   [[nodiscard]] bool accepts_changes(const JobRecord& job) const noexcept;
@@ -210,9 +204,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     Duration not_before = Duration::min();
   } runners_;
 
-  /// The first `active_count_` are in use, and the rest are kept for later runs.
-  std::vector<std::unique_ptr<ActiveRun>> runs_;
-  std::size_t active_count_ = 0;
+  ActiveRuns runs_;
+  /// The indexes of jobs that had finished when their last handle went, oldest first.
+  std::deque<std::uint32_t> finished_;
 };
 
 /// Keeps a record from being reused while the lock is released. The lock is held at both ends.

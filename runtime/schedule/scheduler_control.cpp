@@ -39,7 +39,8 @@ Job Scheduler::handle(JobRecord& job) {
 Job Scheduler::add(std::string name, Trigger trigger, JobBody body, JobPolicy policy) {
   check_name(name);
   auto details = details_for(std::move(policy));
-  const Lock lock(lock_);
+  Lock lock(lock_);
+  while (finished_.size() > max_finished_jobs) forget_oldest_finished(lock);
   if (phase_ == Phase::stopped) throw Error("cannot schedule '" + name + "': the App has stopped");
   JobRecord& job = jobs_.add(std::move(name));
   job.body = std::move(body);
@@ -47,6 +48,31 @@ Job Scheduler::add(std::string name, Trigger trigger, JobBody body, JobPolicy po
   job.trigger = std::move(trigger);
   job.details = std::move(details);
   return handle(job);
+}
+
+void Scheduler::shelve(JobRecord& job) noexcept {
+  if (job.released) return jobs_.recycle(job);
+  if (job.listed_as_finished || !has_finished(job)) return;
+  job.listed_as_finished = true;
+  finished_.push_back(job.index);
+}
+
+bool Scheduler::has_finished(const JobRecord& job) noexcept {
+  const bool has_work = job.slot != Slot::none || job.awaits_runs || job.active_runs != 0 ||
+                        (job.details && !job.details->extra_runs.empty());
+  // One without a trigger is there for `run_now`.
+  return job.begun && !has_work && !job.cancelled && !job.delegated &&
+         !std::holds_alternative<Trigger::Never>(job.trigger.rule());
+}
+
+void Scheduler::forget_oldest_finished(Lock& lock) noexcept {
+  JobRecord& job = jobs_[finished_.front()];
+  finished_.pop_front();
+  if (!job.listed_as_finished) return;
+  job.listed_as_finished = false;
+  if (job.pins != 0 || !has_finished(job)) return;
+  const Pin pin(*this, lock, job);
+  cancel(lock, job);
 }
 
 void Scheduler::start_job(const Job& job) {
@@ -99,7 +125,10 @@ void Scheduler::plan_first_slot(Lock& lock, JobRecord& job, Duration now) {
     job.awaits_runs = true;
     return plan_after_runs(lock, job, now);
   }
-  if (Timetable::follows_runs(job.trigger) && places_taken(job) != 0) {
+  const Duration origin = timetable(job).origin(now);
+  if (job.details) job.details->origin = origin;
+  // A fixed delay that would begin in the middle of a run begins from its end.
+  if (Timetable::follows_runs(job.trigger) && places_taken(job) != 0 && origin == now) {
     job.awaits_runs = !job.policy().options.hands_off;
     if (job.awaits_runs) return;
   }
@@ -118,6 +147,16 @@ void Scheduler::plan_first_slot(Lock& lock, JobRecord& job, Duration now) {
   ledger_->reporter.log(LogLevel::warning, warning);
 }
 
+void Scheduler::apply_new_bounds(Lock& lock, JobRecord& job, Duration now) {
+  std::optional<Duration>& origin = job.need_details().origin;
+  if (!origin) origin = job.awaits_runs ? now : job.slot;  // It had no bounds to move it.
+  // The end of a run looks at the bounds, and so does a slot that is due.
+  if (job.awaits_runs || job.slot <= now + from_uptime(job)) return;
+  if (job.on_wall_clock) return plan_first_slot(lock, job, now);
+  const Duration last_run_end = job.active_runs != 0 ? now : job.busy_until;
+  job.slot = timetable(job).first_from(now + Duration(1), *origin, last_run_end);
+}
+
 void Scheduler::set_trigger(Lock& lock, JobRecord& job, Trigger& trigger) {
   const Duration now = read_clocks(lock);
   if (job.cancelled) return;
@@ -134,15 +173,14 @@ void Scheduler::redeclare(const Job& handle, std::optional<Trigger> trigger, Job
   const bool calendar_changed = job.policy().calendar != policy.calendar;
   std::swap(job.need_details().policy, policy);
   const JobOptions& after = job.policy().options;
-  if (!trigger &&
-      (calendar_changed || before.start_at != after.start_at || before.end_at != after.end_at)) {
-    trigger = job.trigger;
-  }
+  const bool bounds_changed =
+      calendar_changed || before.start_at != after.start_at || before.end_at != after.end_at;
   disarm(job);
   ++job.extra_generation;  // Its entries may name the old executor.
   if (trigger) set_trigger(lock, job, *trigger);
   if (!job.begun || job.cancelled) return;
   const Duration now = read_clocks(lock);
+  if (bounds_changed && !trigger && !job.delegated) apply_new_bounds(lock, job, now);
   for (const ExtraRun& extra : job.need_details().extra_runs) arm_extra(job, extra.due, now);
   job.delegated ? declare(lock, job) : arm(job);
   hand_over(lock);
@@ -214,7 +252,7 @@ void Scheduler::stop() {
   for (DueQueue* queue : {&by_uptime_, &by_wall_clock_}) {
     queue->keep_only([](const Entry&) { return false; });
   }
-  for (std::size_t i = 0; i < active_count_; ++i) sources.push_back(runs_[i]->stop);
+  runs_.for_each([&](const ActiveRun& run) { sources.push_back(run.stop); });
   const Duration now = clock_->uptime();
   for (std::size_t index = 0; index < jobs_.end(); ++index) {
     JobRecord& job = jobs_[index];
@@ -329,9 +367,7 @@ void Scheduler::cancel(Lock& lock, JobRecord& job) noexcept {
 
   std::vector<std::stop_source> sources;
   if (job.stop.stop_possible()) sources.push_back(job.stop);
-  for (std::size_t i = 0; i < active_count_ && job.active_runs != 0; ++i) {
-    if (runs_[i]->job == &job) sources.push_back(runs_[i]->stop);
-  }
+  for (const ActiveRun* run = job.newest_run; run; run = run->older) sources.push_back(run->stop);
   if (const auto delegate = job.delegated ? delegate_ : nullptr; delegate || !sources.empty()) {
     const Unlocked unlocked(lock);
     if (delegate) delegate->withdraw(job.name);
@@ -354,6 +390,7 @@ void Scheduler::release_if_ended(Lock& lock, JobRecord& job) noexcept {
     trigger = {};
     route.reset();
   }
+  job.slot = Slot::none;
   job.released = true;
 }
 

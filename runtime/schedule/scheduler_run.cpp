@@ -48,6 +48,7 @@ void Scheduler::serve(Lock& lock, const Entry& entry, Duration& now) noexcept {
   lock.unlock();
   std::exception_ptr error;
   try {
+    const Scoped as_job(this_thread.job, &job);
     Future<void> result = job.body(run->run);
     if (result.valid() && !result.ready()) [[unlikely]] {
       finish_later(lock, *run, std::move(result));
@@ -99,7 +100,7 @@ Timetable::Decision Scheduler::pass_slot(JobRecord& job, Duration jitter, Durati
   return decision;
 }
 
-Scheduler::ActiveRun* Scheduler::take_slot(Lock& lock, JobRecord& job, Duration jitter,
+ActiveRun* Scheduler::take_slot(Lock& lock, JobRecord& job, Duration jitter,
                                            Duration now) {
   job.armed = false;
   // If a requested run has taken the place, its end arms the slot again.
@@ -122,7 +123,7 @@ Scheduler::ActiveRun* Scheduler::take_slot(Lock& lock, JobRecord& job, Duration 
   return run;
 }
 
-Scheduler::ActiveRun* Scheduler::take_extra(Lock& lock, JobRecord& job, Duration now) {
+ActiveRun* Scheduler::take_extra(Lock& lock, JobRecord& job, Duration now) {
   std::vector<ExtraRun>& extras = job.need_details().extra_runs;
   const auto found =
       std::ranges::find_if(extras, [&](const ExtraRun& e) { return can_start(job, e, now); });
@@ -151,18 +152,13 @@ Scheduler::ActiveRun* Scheduler::take_extra(Lock& lock, JobRecord& job, Duration
   return &run;
 }
 
-Scheduler::ActiveRun& Scheduler::activate(JobRecord& job, Duration now, std::stop_source stop) {
-  if (active_count_ == runs_.size()) runs_.push_back(std::make_unique<ActiveRun>());
-  ActiveRun& run = *runs_[active_count_];
-  run.place = active_count_++;
-  run.job = &job;
+ActiveRun& Scheduler::activate(JobRecord& job, Duration now, std::stop_source stop) {
+  ActiveRun& run = runs_.begin(job);
   run.started = now;
-  run.deadline = Duration::max();
   run.timed_out = false;
   run.thread = std::this_thread::get_id();
   run.run.attempt = 1;
   run.run.fencing_token = 0;
-  ++job.active_runs;
 
   if (job.body.takes_run()) {
     const bool is_own = !stop.stop_possible();
@@ -174,7 +170,7 @@ Scheduler::ActiveRun& Scheduler::activate(JobRecord& job, Duration now, std::sto
     run.run.stop = run.stop.get_token();
   }
   if (const auto& timeout = job.policy().options.timeout) {
-    run.deadline = now + *timeout;
+    runs_.set_deadline(run, now + *timeout);
     wake_at(run.deadline);
   }
   return run;
@@ -211,7 +207,7 @@ void Scheduler::finish(Lock& lock, ActiveRun& run, const std::exception_ptr& err
       job.need_details().last_success = job.last.finished;
     }
   }
-  run.deadline = Duration::max();
+  runs_.clear_deadline(run);
   ++job.runs;
   job.total_run_time += now - run.started;
   job.last = {run.run.scheduled_time, TimePoint(run.started + wall_offset_),
@@ -228,10 +224,7 @@ void Scheduler::finish(Lock& lock, ActiveRun& run, const std::exception_ptr& err
     run.stop = std::stop_source(std::nostopstate);
     run.run.stop = {};
   }
-  const std::size_t place = run.place;
-  runs_[place].swap(runs_[--active_count_]);
-  runs_[place]->place = place;
-  --job.active_runs;
+  runs_.end(run);
   job.cancelled ? release_if_ended(lock, job) : go_on(lock, job, now);
 }
 

@@ -1,5 +1,7 @@
 #include "schedule/scheduler.hpp"
 
+#include "execute/this_thread.hpp"
+
 namespace mainspring::detail {
 
 std::optional<Job> Scheduler::find(std::string_view name) {
@@ -26,7 +28,7 @@ std::vector<Job> Scheduler::jobs(std::size_t enough) {
 std::vector<std::string> Scheduler::running_jobs() const {
   std::vector<std::string> names;
   const Lock lock(lock_);
-  for (std::size_t i = 0; i < active_count_; ++i) names.push_back(runs_[i]->job->name);
+  runs_.for_each([&](const ActiveRun& run) { names.push_back(run.job->name); });
   return names;
 }
 
@@ -37,10 +39,11 @@ JobPolicy Scheduler::policy_of(const Job& job) const {
 
 bool Scheduler::is_inside(const Job& handle) const {
   const JobRecord& job = *handle.record_;
+  if (this_thread.job == &job) return true;
   const auto me = std::this_thread::get_id();
   const Lock lock(lock_);
-  for (std::size_t i = 0; i < active_count_ && job.active_runs != 0; ++i) {
-    if (runs_[i]->job == &job && runs_[i]->thread == me) return true;
+  for (const ActiveRun* run = job.newest_run; run; run = run->older) {
+    if (run->thread == me) return true;
   }
   return job.details && job.details->asker == me;
 }
@@ -71,11 +74,9 @@ JobStatus Scheduler::status(const JobRecord& job) const {
     const Duration allowance = overdue_after + job.policy().options.jitter;
     status.overdue = *status.next_run < TimePoint(now + wall_offset_ - allowance);
   }
-  for (std::size_t i = 0; i < active_count_ && job.active_runs != 0; ++i) {
-    const ActiveRun& run = *runs_[i];
-    if (run.job != &job) continue;
+  for (const ActiveRun* run = job.newest_run; run; run = run->older) {
     const bool holds_up = !job.policy().options.timeout && (job.awaits_runs || status.overdue);
-    status.stuck |= run.timed_out || (holds_up && now - run.started > stuck_after);
+    status.stuck |= run->timed_out || (holds_up && now - run->started > stuck_after);
   }
 
   const bool has_more = is_active && (status.next_run || job.awaits_runs || !job.begun);

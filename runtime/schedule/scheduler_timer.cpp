@@ -26,7 +26,7 @@ void prefetch(const JobRecord& job) noexcept {
 
 }  // namespace
 
-/// The task that an executor gets: one entry, or else a runner for the ready list.
+/// The task that an executor gets for one entry. Without one, it works through the ready list.
 class Scheduler::Handover {
  public:
   Handover(Scheduler& scheduler, std::shared_ptr<Route> route, std::optional<Entry> entry) noexcept
@@ -51,6 +51,7 @@ class Scheduler::Handover {
   }
 
   void refuse(Refusal reason) const noexcept {
+    const Scoped inside(this_thread.route, route_.get());
     Lock lock(scheduler_->lock_);
     entry_ ? scheduler_->refuse(lock, *entry_, reason) : scheduler_->refuse_runner(lock, reason);
     scheduler_->hand_over(lock);
@@ -60,6 +61,10 @@ class Scheduler::Handover {
   Scheduler* scheduler_;
   std::shared_ptr<Route> route_;
   std::optional<Entry> entry_;
+};
+
+struct Scheduler::Runner : Handover {
+  static constexpr bool is_exempt = true;
 };
 
 void Scheduler::ring() noexcept {
@@ -87,7 +92,7 @@ void Scheduler::ring() noexcept {
 
   next = std::min(next, by_uptime_.earliest());
   if (by_wall_clock_.size() != 0) next = std::min(next, by_wall_clock_.earliest() - wall_offset_);
-  for (std::size_t i = 0; i < active_count_; ++i) next = std::min(next, runs_[i]->deadline);
+  if (const ActiveRun* run = runs_.most_urgent()) next = std::min(next, run->deadline);
   if (!ready_.empty() && runners_.queued == 0) next = std::min(next, runners_.not_before);
   alarm_at_ = Duration::max();
   wake_at(std::max(next, now + clock_->granularity()));
@@ -211,15 +216,17 @@ void Scheduler::hand_over(Lock& lock) noexcept {
       continue;
     }
     if (!route) route = default_route_;
-    Task task = Handover(*this, route, entry);
+    Handover handover(*this, route, entry);
+    Task task = entry ? Task(std::move(handover)) : Task(Runner{std::move(handover)});
     const Unlocked unlocked(lock);
     try {
       entry ? route->executor()->execute(std::move(task))
             : route->pool()->execute_exempt(std::move(task));
     } catch (...) {
       if (!entry) ledger_->reporter.report("the scheduler", std::current_exception());
-      task.refuse(Refusal::rejected);  // NOLINT(bugprone-use-after-move): a throw leaves it whole
     }
+    // If the executor threw, or just left it. This takes the lock.
+    task.refuse(Refusal::rejected);  // NOLINT(bugprone-use-after-move)
     route.reset();
   }
 }
@@ -251,15 +258,14 @@ void Scheduler::refuse_runner(Lock& lock, Refusal reason) noexcept {
 }
 
 void Scheduler::expire_timeouts(Lock& lock, Duration now) {
-  for (std::size_t i = 0; i < active_count_;) {
-    ActiveRun& run = *runs_[i++];
-    if (run.deadline > now) continue;
+  while (runs_.most_urgent() && runs_.most_urgent()->deadline <= now) {
+    ActiveRun& run = *runs_.most_urgent();
     JobRecord& job = *run.job;
     JobEvent event = event_of(run, JobEvent::Kind::timed_out, now);
     const std::string message = "timed out after " + format_duration(run.deadline - run.started);
     event.error = std::make_exception_ptr(Error(message));
     run.timed_out = true;
-    run.deadline = Duration::max();
+    runs_.clear_deadline(run);
     ++job.need_details().counts.timeouts;
     job.details->last_error = message;
     std::stop_source stop = run.stop;
@@ -268,7 +274,6 @@ void Scheduler::expire_timeouts(Lock& lock, Duration now) {
     const Unlocked unlocked(lock);
     announcer_.announce(event);
     stop.request_stop();
-    i = 0;  // Runs may have changed places meanwhile.
   }
 }
 

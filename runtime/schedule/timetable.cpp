@@ -84,16 +84,29 @@ Duration Timetable::after(Duration slot) const {
   return std::holds_alternative<Trigger::Cron>(rule_) ? allowed_from(slot + 1ns, slot) : Slot::none;
 }
 
+Duration Timetable::origin(Duration now) const noexcept {
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) return now + rate->initial_delay;
+  if (const auto* once = std::get_if<Trigger::Once>(&rule_)) return now + once->delay;
+  const auto* delay = std::get_if<Trigger::FixedDelay>(&rule_);
+  return delay ? now + delay->initial_delay : now;
+}
+
 Duration Timetable::first(Duration now) const {
-  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) {
-    const Duration start = now + rate->initial_delay;
-    return allowed_from(start, options_.start_at ? own(*options_.start_at) : start);
+  return first_from(now, origin(now), Duration::min());
+}
+
+Duration Timetable::first_from(Duration now, Duration origin, Duration last_run_end) const {
+  if (origin == Slot::none) return Slot::none;
+  const Duration earliest = std::max(now, origin);
+  const bool has_run = last_run_end >= origin;
+  if (std::holds_alternative<Trigger::FixedRate>(rule_)) {
+    return allowed_from(earliest, options_.start_at ? own(*options_.start_at) : origin);
   }
   if (const auto* delay = std::get_if<Trigger::FixedDelay>(&rule_)) {
-    return allowed_from(now + delay->initial_delay, now);
+    return allowed_from(has_run ? std::max(now, last_run_end + delay->delay) : earliest, now);
   }
-  if (const auto* once = std::get_if<Trigger::Once>(&rule_)) {
-    return allowed_from(now + once->delay, now);
+  if (std::holds_alternative<Trigger::Once>(rule_)) {
+    return has_run ? Slot::none : allowed_from(earliest, now);
   }
   return after(now);
 }

@@ -48,7 +48,11 @@ class Timetable {
   /// Whether the next slot is known only after a run: fixed delays and custom triggers.
   static bool follows_runs(const Trigger& trigger) noexcept;
 
+  /// For a job that starts at `now`: the end of its initial delay.
+  [[nodiscard]] Duration origin(Duration now) const noexcept;
   [[nodiscard]] Duration first(Duration now) const;
+  /// The first slot from `now` on of a job that started earlier, in step with what it has done.
+  [[nodiscard]] Duration first_from(Duration now, Duration origin, Duration last_run_end) const;
   /// For a rate or cron; Slot::none for the rest.
   [[nodiscard]] Duration after(Duration slot) const;
   /// For a fixed delay.

@@ -14,16 +14,16 @@ namespace reflect = mainspring::reflect;
 
 namespace {
 
-constexpr const reflect::Class& info = reflect::Table<Depot>::info;
+constexpr const reflect::Class& depot_info = reflect::Table<Depot>::info;
 
 // A Depot whose calls end up in `stored`, as they would in a store.
 struct Recorded {
   Recorded() {
     const mainspring::CallSite& site = app.site();
     route_of(site)->store = [this](std::string text) { stored = std::move(text); };
-    for (const reflect::Method& method : info.methods) method.site(&depot) = site;
+    for (const reflect::Method& method : depot_info.methods) method.site(&depot) = site;
   }
-  void replay(std::string_view method) { info.method(method)->replay(&depot, stored); }
+  void replay(std::string_view method) { depot_info.method(method)->replay(&depot, stored); }
 
   mainspring::App app;
   reflect::Table<Depot>::Managed managed;

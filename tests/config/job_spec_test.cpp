@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 namespace {
 
 using Settings = std::vector<Setting>;
-using Rows = std::vector<std::pair<Settings, std::string>>;
+using SettingRows = std::vector<std::pair<Settings, std::string>>;
 
 const TimePoint now = std::chrono::sys_days(std::chrono::year(2027) / 1 / 15);
 
@@ -18,7 +18,7 @@ const TimePoint now = std::chrono::sys_days(std::chrono::year(2027) / 1 / 15);
 
 TEST_CASE("a trigger is read in every spelling") {
   const ScopedVariable zone("TZ", "Europe/Berlin");
-  for (const auto& [settings, text] : Rows{
+  for (const auto& [settings, text] : SettingRows{
            {{{"fixed_rate", 5s}, {"initial_delay", 1s}}, "fixed_rate = 5s, initial_delay = 1s"},
            {{{"fixedRate", 5000}}, "fixed_rate = 5s"},
            {{{"fixedDelayString", " 750 "}}, "fixed_delay = 750ms"},
@@ -67,7 +67,7 @@ TEST_CASE("every option is read") {
 
 TEST_CASE("the tool and the runtime find the same fault in the same setting") {
   // The last setting of each row is the one at fault.
-  for (auto [settings, message] : Rows{
+  for (auto [settings, message] : SettingRows{
            {{{"fixed_rat", 5s}}, "unknown key 'fixed_rat'; did you mean 'fixed_rate'?"},
            {{{"fixedRate", 5}, {"timeUnit", "SECONDS"}}, "put the unit in the value"},
            {{{"fixed_rate", 5s}, {"cron", "@daily"}}, "fixed_rate and cron are two triggers"},

@@ -282,3 +282,48 @@ TEST_CASE("a test runs a job by name, with no start") {
   CHECK(rig.seconds() == 3);
   CHECK(error_of([&] { testing::run_job(rig.app, "bad"); }) == "bang");
 }
+
+TEST_CASE("a job that gives itself a fixed delay keeps the initial delay") {
+  Rig rig;
+  rig.app.schedule("job", once(), [&] {
+    if (rig.seconds() == 0) rig.app.job("job").reschedule(fixed_delay(2s, 60s));
+    rig.starts.add(rig.seconds());
+  });
+  rig.app.start();
+  rig.clock.advance(63s);
+  CHECK(rig.starts.all() == Seconds{0, 60, 62});
+}
+
+TEST_CASE("a job can own a container of move-only things") {
+  Rig rig;
+  std::vector<std::unique_ptr<double>> owned;
+  owned.push_back(std::make_unique<double>(7));
+  rig.app.schedule("job", once(), [&rig, held = std::move(owned)] { rig.starts.add(*held[0]); });
+  testing::run_job(rig.app, "job");
+  CHECK(rig.starts.all() == Seconds{7});
+}
+
+TEST_CASE("finished jobs do not pile up, unless something refers to them") {
+  Config config;
+  JobOptions options;
+  SUBCASE("plain") {}
+  SUBCASE("with a calendar that a reload could change") {
+    config.set("calendars.some.exclude_yearly", "07-04");
+    options.calendar = "some";
+  }
+  Rig rig(config);
+  rig.app.start();
+  const Job held = rig.app.schedule("held", once(), [] {});
+  rig.app.schedule("on request", Trigger(), [] {});
+  const auto captured = std::make_shared<int>();
+  constexpr std::size_t batch = 1000, total = 2 * max_finished_jobs;
+  for (std::size_t i = 1; i <= total; ++i) {
+    rig.app.schedule("order " + std::to_string(i), once(1s), [captured] {}, options);
+    if (i % batch == 0) rig.clock.advance(1s);
+  }
+  CHECK(std::cmp_less(captured.use_count(), max_finished_jobs + 4 * batch));
+  CHECK(!rig.app.find_job("order 1"));
+  CHECK(rig.app.job("order " + std::to_string(total)).status().counts.runs == 1);
+  CHECK(held.status().state == JobState::finished);
+  CHECK(rig.app.job("on request").run_now());
+}

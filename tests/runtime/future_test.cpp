@@ -96,3 +96,8 @@ TEST_CASE("a call that returns an unfinished Future keeps its captures, and coun
   CHECK(result.get() == 5);
   CHECK(watched.expired());
 }
+
+TEST_CASE("`return {};` gives an empty value") {
+  const auto nothing = []() -> Future<std::vector<int>> { return {}; };
+  CHECK(nothing().get().empty());
+}

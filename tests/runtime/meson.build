@@ -5,6 +5,7 @@ runtime_test = executable(
   'executor_test.cpp',
   'future_test.cpp',
   'policy_test.cpp',
+  'reentry_test.cpp',
   'timing_test.cpp',
   dependencies: [test_dep, mainspring_internal_dep],
 )

@@ -198,3 +198,24 @@ TEST_CASE("a schedule with no time left is not accepted in silence") {
   CHECK(rig.log.all() == Lines{"leap will never run: its schedule has no time left",
                                "over will never run: its schedule has no time left"});
 }
+
+TEST_CASE("many unfinished runs each time out, in order") {
+  Rig rig;
+  rig.app.on_job_event([&](const JobEvent& event) {
+    if (event.kind == JobEvent::Kind::timed_out) rig.notes.add(std::string(event.job));
+  });
+  constexpr int count = 300;
+  std::vector<Promise<void>> promises(count);
+  Lines expected;
+  for (int i = 0; i < count; ++i) {
+    const auto body = [&promise = promises[static_cast<std::size_t>(i)]] { return promise.future(); };
+    rig.app.schedule(std::to_string(i), once(), body, {.timeout = (count - i) * 1s});
+    if (i % 3 != 0) expected.insert(expected.begin(), std::to_string(i));
+  }
+  rig.app.start();
+  rig.clock.advance(0s);
+  for (std::size_t i = 0; i < count; i += 3) promises[i].set_value();
+  rig.clock.advance(count * 1s);
+  CHECK(rig.notes.all() == expected);
+  for (Promise<void>& promise : promises) promise.set_value();
+}

@@ -17,6 +17,11 @@ void run(asio::io_context& loop, F coroutine) {
   loop.run();
 }
 
+asio::awaitable<void> give_way() {
+  const auto executor = co_await asio::this_coro::executor;
+  co_await asio::post(executor, asio::use_awaitable);
+}
+
 }  // namespace
 
 TEST_CASE("a method that returns a coroutine runs to its end, awaited or not") {
@@ -85,4 +90,80 @@ TEST_CASE("nothing blocks an adopted loop: neither a full pool nor a stop") {
     });
     CHECK(done == 10);
   }
+}
+
+TEST_CASE("a coroutine job can cancel itself and wait") {
+  Rig rig;
+  rig.app.schedule("job", fixed_rate(1s), [&]() -> asio::awaitable<void> {
+    co_await give_way();
+    rig.app.job("job").cancel_and_wait();
+    rig.notes.add("cancelled");
+  });
+  rig.app.start();
+  rig.clock.advance(5s);
+  rig.idle();
+  CHECK(rig.notes.all() == Lines{"cancelled"});
+}
+
+TEST_CASE("a serial object's coroutine begins in its call's turn") {
+  Rig rig;
+  Journal& journal = rig.app.add<Journal>();
+  journal.run([&] { rig.gate.pass(); });
+  static_cast<void>(journal.write_slowly("first"));
+  journal.run([&] { journal.lines.emplace_back("second"); });
+  rig.gate.open();
+  rig.idle();
+  CHECK(journal.lines == Lines{"first", "second"});
+}
+
+TEST_CASE("a pool's only thread can wait for a coroutine on that pool, and for what that awaits") {
+  App app;
+  app.add_executor("async", PoolOptions{.max_size = 1});
+  Fetcher& fetcher = app.add<Fetcher>();
+  const auto coroutine = [&]() -> asio::awaitable<std::string> {
+    co_await give_way();
+    const std::string page = co_await app.submit([] { return std::string("news"); });
+    co_return co_await fetcher.fetch(page);
+  };
+  CHECK(app.submit([&] { return app.submit(coroutine).get(); }).get() == "got news");
+}
+
+TEST_CASE("discard_oldest evicts calls, never a coroutine that has begun") {
+  Rig rig;
+  rig.app.add_executor(
+      "async", {.max_size = 1, .queue_capacity = 2, .rejection_policy = Rejection::discard_oldest});
+  Future<int> begun = rig.app.submit([&]() -> asio::awaitable<int> {
+    rig.app.site().post([&] { rig.gate.pass(); });
+    co_await give_way();
+    co_return 1;
+  });
+  REQUIRE(eventually([&] { return rig.gate.waiting == 1; }));
+  Future<int> older = rig.app.submit([] { return 2; });
+  Future<int> newer = rig.app.submit([] { return 3; });
+  rig.gate.open();
+  CHECK(begun.get() == 1);
+  CHECK(refusal_of([&] { older.get(); }) == Refusal::evicted);
+  CHECK(newer.get() == 3);
+}
+
+TEST_CASE("context reaches every step of a coroutine") {
+  thread_local int trace = 0;
+  App app;
+  app.carry_context([] {
+    return [id = trace](const std::function<void()>& call) {
+      const int outer = std::exchange(trace, id);
+      call();
+      trace = outer;
+    };
+  });
+  trace = 7;
+  std::vector<int> seen;
+  const auto look = [&] { seen.push_back(trace); };
+  const auto coroutine = [&]() -> asio::awaitable<void> {
+    look();
+    co_await give_way();
+    look();
+  };
+  app.submit(coroutine).get();
+  CHECK(seen == std::vector{7, 7});
 }

@@ -178,3 +178,32 @@ TEST_CASE("an unknown object, method, job or name is an error with file, line an
     CHECK_MESSAGE(fnmatch(pattern.c_str(), error.c_str(), 0) == 0, error);
   }
 }
+
+TEST_CASE("a reload that only moves a job's bounds keeps it in step, and repeats nothing") {
+  const auto ending = [](const std::string& time) {
+    Config config;
+    for (const std::string job : {"once", "rate", "delay", "later"}) {
+      config.set("jobs." + job + ".end_at", "2030-01-01T00:" + time + "Z");
+    }
+    return config;
+  };
+  Rig rig(ending("00:25"));
+  const auto add = [&](const std::string& name, const Trigger& trigger) {
+    rig.app.schedule(name, trigger, [&rig, name] {
+      rig.notes.add(std::to_string(static_cast<int>(rig.seconds())) + " " + name);
+    });
+  };
+  add("once", once(1s));
+  add("rate", fixed_rate(10s));
+  add("delay", fixed_delay(11s, 2s));
+  add("later", once(37s));
+  rig.app.start();
+  rig.clock.advance(14s);
+  CHECK(rig.notes.take() == Lines{"0 rate", "1 once", "2 delay", "10 rate", "13 delay"});
+  rig.app.reload(ending("00:26"));
+  rig.clock.advance(14s);
+  CHECK(rig.notes.take() == Lines{"20 rate", "24 delay"});
+  rig.app.reload(ending("00:39"));
+  rig.clock.advance(1min);
+  CHECK(rig.notes.take() == Lines{"30 rate", "35 delay", "37 later"});
+}

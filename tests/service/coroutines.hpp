@@ -7,8 +7,10 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include <atomic>
+#include <functional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 class Fetcher {
  public:
@@ -37,4 +39,16 @@ class Fetcher {
                                     std::chrono::milliseconds(1));
     co_await timer.async_wait(boost::asio::use_awaitable);
   }
+};
+
+class [[serial]] Journal {
+ public:
+  virtual ~Journal() = default;
+  [[async]] virtual void run(std::function<void()> work) { work(); }
+  [[async]] virtual boost::asio::awaitable<void> write_slowly(std::string line) {
+    lines.push_back(std::move(line));
+    co_return;
+  }
+
+  std::vector<std::string> lines;
 };

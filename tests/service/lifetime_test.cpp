@@ -245,3 +245,25 @@ TEST_CASE("a missing, ambiguous or cyclic dependency names the chain, and adds n
         "components need each other: Hen -> HensEgg -> Hen");
   CHECK_THROWS_AS(static_cast<void>(app.get<Tape>()), Error);
 }
+
+TEST_CASE("a worker can remove an object whose calls are queued behind it") {
+  Rig rig;
+  rig.app.add_executor("async", PoolOptions{.max_size = 1});
+  const Note note = [&](const std::string& text) { rig.notes.add(text); };
+  Tenant& tenant = rig.app.add<Tenant>("acme", note);
+  rig.app.site().post([&] {
+    tenant.run([&] { note("called"); });
+    rig.app.remove(tenant);
+  });
+  rig.idle();
+  CHECK(rig.notes.all() == Lines{"called", "acme destroyed"});
+}
+
+TEST_CASE("a thread that a serial object's stop hook joins is not left waiting for its turn") {
+  Rig rig;
+  SerialProducer& producer = rig.app.add<SerialProducer>();
+  rig.app.start();
+  CHECK(!rig.app.stop());
+  CHECK(producer.error.starts_with("gave up waiting for SerialProducer::handle"));
+  CHECK(producer.handled);
+}

@@ -138,6 +138,34 @@ class Producer {
   std::jthread thread_;
 };
 
+/// Its thread makes one last call once the stop hook has begun, and waits for it.
+class [[serial]] SerialProducer {
+ public:
+  virtual ~SerialProducer() = default;
+  [[async]] virtual mainspring::Future<void> handle() {
+    handled = true;
+    return {};
+  }
+
+  bool handled = false;
+  std::string error;
+
+ private:
+  [[on_start]] void begin() {
+    thread_ = std::jthread([this](const std::stop_token& stop) {
+      while (!stop.stop_requested()) std::this_thread::yield();
+      try {
+        handle().get();
+      } catch (const mainspring::Error& thrown) {
+        error = thrown.what();
+      }
+    });
+  }
+  [[on_stop]] void end() { thread_ = {}; }
+
+  std::jthread thread_;
+};
+
 class [[serial]] Account {
  public:
   virtual ~Account() = default;

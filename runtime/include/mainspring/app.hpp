@@ -95,8 +95,8 @@ class App {
     return *static_cast<T*>(find(detail::wanted<T>()));
   }
 
-  /// Cancels the object's jobs, drains its work, runs its stop hooks and lets go of it. From its
-  /// own work or an adopted loop, only the cancelling is done before this returns.
+  /// Cancels the object's jobs, drains its work, runs its stop hooks and lets go of it. From the
+  /// App's own work or an adopted loop, only the cancelling is done before this returns.
   template <class T>
     requires(std::is_class_v<T> && !std::is_convertible_v<const T&, std::string_view>)
   void remove(const T& object) {

@@ -43,14 +43,17 @@ std::shared_ptr<Executor> asio_executor(boost::asio::any_io_executor executor);
 
 namespace detail {
 
-/// An Asio executor that runs on the executor of the current call or job, as part of it.
-boost::asio::any_io_executor current_asio_executor();
+/// For one coroutine, which will complete `result`: runs it as part of the current call or job.
+boost::asio::any_io_executor executor_for_coroutine(FutureCore& result);
+/// If this thread is running such a coroutine, notes that it waits for `state`.
+void note_awaited(const std::shared_ptr<FutureCore>& state);
 
 /// Completes with `(std::exception_ptr)` or `(std::exception_ptr, R)`, on the handler's executor.
 template <class R>
 struct AwaitFuture {
   template <class Handler>
   void operator()(Handler handler, Future<R> future) const {
+    note_awaited(FutureAccess::state(future));
     auto work = boost::asio::make_work_guard(handler);
     FutureAccess::when_ready(
         std::move(future), [held = std::move(handler), work](Future<R> done) mutable {
@@ -115,7 +118,7 @@ struct Coroutine<boost::asio::awaitable<R>> {
     Promise<R> promise;
     Future<R> future = promise.future();
     boost::asio::co_spawn(
-        current_asio_executor(), std::move(make),
+        executor_for_coroutine(*FutureAccess::state(future)), std::move(make),
         [held = std::move(promise)](std::exception_ptr error, auto&&... value) mutable {
           error ? held.set_error(std::move(error))
                 : held.set_value(std::forward<decltype(value)>(value)...);

@@ -24,7 +24,10 @@ class CallSite {
   template <class F>
   void post(F&& body) const {
     if constexpr (std::is_void_v<std::invoke_result_t<std::decay_t<F>&>>) {
-      send(detail::PostedCall<std::decay_t<F>>{detail::Ticket(*route_), std::forward<F>(body)});
+      detail::Ticket ticket(*route_);
+      const bool accepted = ticket.accepted();
+      Task task = detail::PostedCall<std::decay_t<F>>{std::move(ticket), std::forward<F>(body)};
+      accepted ? send(task) : refuse(task);
     } else {
       submit(std::forward<F>(body));
     }
@@ -35,7 +38,8 @@ class CallSite {
   auto submit(F&& body) const {
     using State = detail::CallState<std::decay_t<F>>;
     auto state = std::make_shared<State>(route_, std::forward<F>(body));
-    send(typename State::Handle{state});
+    Task task = typename State::Handle{state};
+    state->accepted() ? send(task) : refuse(task);
     return detail::FutureAccess::adopt<detail::CallResult<std::decay_t<F>>>(std::move(state));
   }
 
@@ -61,7 +65,8 @@ class CallSite {
     return site.route_;
   }
 
-  void send(Task&& task) const;
+  void send(Task& task) const;
+  static void refuse(Task& task) noexcept { task.refuse(Refusal::shut_down); }
 
   std::shared_ptr<detail::Route> route_;
 };

@@ -32,6 +32,9 @@ using Unwrapped = typename Unwrap<T>::type;
 template <class T>
 concept IsFuture = !std::same_as<T, Unwrapped<T>>;
 
+template <class T>
+concept AnyCoroutine = requires { typename std::coroutine_traits<T>::promise_type; };
+
 template <class R, class F, class Keep>
 bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Keep keep) noexcept;
 
@@ -50,10 +53,10 @@ class Future {
  public:
   using value_type = R;
 
-  /// A Future<void> that is complete (`return {};`). For any other R, a spent one.
-  Future() noexcept {
-    if constexpr (std::is_void_v<R>) value_.emplace();
-  }
+  /// Complete with what `return {};` would give as an `R`.
+  Future() noexcept(std::is_nothrow_default_constructible_v<detail::Stored<R>>)
+    requires std::is_default_constructible_v<detail::Stored<R>>
+      : value_(std::in_place) {}
 
   /// A Future that is complete with `value`.
   template <class Value = detail::Stored<R>>
@@ -111,6 +114,9 @@ class Future {
   template <class F>
   auto then(F next) {
     using Next = detail::Unwrapped<decltype(feed(next, std::move(*this)))>;
+    static_assert(!detail::AnyCoroutine<Next>,
+                  "nothing would run the coroutine that `next` returns: return app.submit(...) "
+                  "from it, or co_await this Future");
     require_valid();
     auto target = std::make_shared<detail::FutureState<Next>>();
     if (state_) {

@@ -19,7 +19,8 @@ class JobBody {
   template <class F>
     requires(!std::same_as<F, JobBody>)
   JobBody(F callable) : takes_run_(!std::invocable<F&>) {
-    if constexpr (std::is_copy_constructible_v<F>) {
+    // A closure that holds a container of move-only things only claims that it can be copied.
+    if constexpr (std::is_trivially_copy_constructible_v<F>) {
       call_ = [held = std::move(callable)](const Run& run) mutable { return start(held, run); };
     } else {
       call_ = [held = std::make_shared<F>(std::move(callable))](const Run& run) {
@@ -99,6 +100,8 @@ inline constexpr Duration late_after = std::chrono::milliseconds(500);
 inline constexpr Duration overdue_after = std::chrono::seconds(10);
 inline constexpr Duration stuck_after = std::chrono::hours(1);
 inline constexpr std::size_t max_waiting_runs = 1000;
+/// Of the finished jobs that no handle refers to, an App keeps this many, and forgets the oldest.
+inline constexpr std::size_t max_finished_jobs = 10'000;
 
 enum class SkipReason {
   still_running,  ///< The slots passed during the job's own last run.

@@ -70,12 +70,17 @@ class Task {
     return operations_ == nullptr || operations_->spent(storage_);
   }
 
+  /// Whether the callable says, by a constant `is_exempt`, that it carries on work that was accepted
+  /// before. No pool evicts such a task.
+  [[nodiscard]] bool exempt() const noexcept { return operations_ && operations_->exempt; }
+
  private:
   struct Operations {
     void (*run)(void* self);
     void (*relocate)(void* from, void* to) noexcept;
     bool (*drop)(void* self, const Refusal* reason) noexcept;
     bool (*spent)(const void* self) noexcept;
+    bool exempt;
   };
 
   template <class F>
@@ -120,7 +125,8 @@ class Task {
           return std::launder(static_cast<const F*>(self))->spent();
         }
         return false;
-      }};
+      },
+      requires { requires F::is_exempt; }};
 
   void take(Task& other) noexcept {
     operations_ = std::exchange(other.operations_, nullptr);

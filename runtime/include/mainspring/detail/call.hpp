@@ -9,6 +9,17 @@ struct CarriedContext;
 /// One accepted call. While it or a copy lives, the App does not destroy the call's object.
 class Ticket {
  public:
+  /// While it lives, what this thread does is part of the call, so it never waits for the call.
+  class Inside {
+   public:
+    explicit Inside(const Ticket& ticket) noexcept;
+    Inside(const Inside&) = delete;
+    ~Inside();
+
+   private:
+    const Route* outer_;
+  };
+
   /// Takes the caller's context, too.
   explicit Ticket(Route& route);
   Ticket(const Ticket& other) noexcept;
@@ -19,6 +30,9 @@ class Ticket {
   ~Ticket() {
     if (counted_) release();
   }
+
+  /// If not, the call must be refused.
+  [[nodiscard]] bool accepted() const noexcept { return counted_; }
 
   /// Runs `body` as this call, and returns what it throws or, past the stop's deadline, CallError.
   template <class F>
@@ -61,6 +75,8 @@ class CallState final : public FutureState<R> {
     this->queue_on(route);
   }
 
+  [[nodiscard]] bool accepted() const noexcept { return ticket_.accepted(); }
+
   /// What the executor holds.
   struct Handle {
     std::shared_ptr<CallState> state;
@@ -71,7 +87,8 @@ class CallState final : public FutureState<R> {
     void refuse(Refusal reason) noexcept {
       if (!state->claim()) return;
       Ticket& ticket = state->ticket_;
-      const Turn turn{std::move(ticket), std::move(state)};
+      Turn turn{std::move(ticket), std::move(state)};
+      const Ticket::Inside inside(turn.ticket);
       turn.call().fail(turn.ticket.refusal(reason));
     }
     [[nodiscard]] bool spent() const noexcept { return !state->queued(); }
@@ -88,7 +105,10 @@ class CallState final : public FutureState<R> {
         : ticket(std::move(held)), state(std::move(owner)) {}
     Turn(Turn&&) noexcept = default;
     ~Turn() {
-      if (state) call().body_.reset();
+      if (!state) return;
+      const Ticket::Inside inside(ticket);
+      call().body_.reset();
+      state.reset();
     }
     [[nodiscard]] CallState& call() const noexcept { return static_cast<CallState&>(*state); }
   };
@@ -104,9 +124,12 @@ class CallState final : public FutureState<R> {
           [&] { return Turn{turn.ticket, turn.state}; });
     };
     if (auto error = turn.ticket.run(work)) {
+      const Ticket::Inside inside(turn.ticket);
       started ? turn.ticket.report(std::move(error)) : this->fail(std::move(error));
     }
-    if (!finished) turn.state.reset();
+    if (finished) return;
+    const Ticket::Inside inside(turn.ticket);
+    turn.state.reset();
   }
 
   Ticket ticket_;

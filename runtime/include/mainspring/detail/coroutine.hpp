@@ -17,9 +17,6 @@ struct Coroutine;
 template <class T>
 concept KnownCoroutine = requires { typename Coroutine<T>::value_type; };
 
-template <class T>
-concept AnyCoroutine = requires { typename std::coroutine_traits<T>::promise_type; };
-
 /// Calls `work`, which the caller keeps alive until the result is complete. A lazy coroutine is
 /// started, and stood for by a Future.
 template <class F>

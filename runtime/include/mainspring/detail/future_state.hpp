@@ -64,6 +64,11 @@ class FutureCore {
   /// `self` owns this state.
   virtual void run_claimed(std::shared_ptr<FutureCore>&& /*self*/) noexcept {}
 
+  /// What this state waits for.
+  [[nodiscard]] virtual std::shared_ptr<FutureCore> source() const;
+  /// `state` itself or what it waits for, whichever is a call that is still queued. May be null.
+  static std::shared_ptr<FutureCore> queued_call(std::shared_ptr<FutureCore> state);
+
  private:
   class Waiter;
 

@@ -1,0 +1,82 @@
+// Handlers, callbacks and continuations that call back into the App.
+#include "support/rig.hpp"
+
+using namespace mainspring;
+using namespace test;
+
+TEST_CASE("an error handler can stop the App, wherever the error comes from") {
+  Rig rig;
+  rig.app.add_executor(
+      "full", {.max_size = 1, .queue_capacity = 0, .rejection_policy = Rejection::discard});
+  rig.app.on_error([&](const Failure& failure) {
+    rig.errors.add(failure.source);
+    rig.app.stop();
+  });
+  const auto fail_later = [&] {
+    rig.gate.pass();
+    throw std::runtime_error("bang");
+  };
+  SUBCASE("a call") { rig.app.site("full").post(fail_later); }
+  SUBCASE("a Future that nobody reads") { rig.app.submit("full", fail_later); }
+  SUBCASE("a refused call") {
+    rig.app.site("full").post([&] { rig.gate.pass(); });
+    rig.app.site("full").post([] {});
+  }
+  rig.gate.open();
+  rig.idle();
+  CHECK(rig.app.stop_token().stop_requested());
+  CHECK(!rig.app.stop());
+  CHECK(rig.errors.all() == Lines{"submit(full)"});
+}
+
+TEST_CASE("a call that an error handler makes during the drain is run") {
+  Rig rig;
+  rig.app.on_error([&](const Failure&) { rig.app.site().post([&] { rig.notes.add("paged"); }); });
+  rig.app.site().post([&] {
+    rig.gate.pass();
+    throw std::runtime_error("bang");
+  });
+  auto stopped = rig.app.async_stop();
+  rig.gate.open();
+  CHECK(!stopped.get());
+  CHECK(rig.notes.all() == Lines{"paged"});
+}
+
+TEST_CASE("a stop callback can stop the App") {
+  App app;
+  Future<std::optional<Overrun>> inner = Overrun{};
+  const std::stop_callback again(app.stop_token(), [&] {
+    app.stop();
+    inner = app.async_stop();
+  });
+  CHECK(!app.stop());
+  CHECK(!inner.get());
+}
+
+TEST_CASE("a continuation can wait, however deep in a chain") {
+  Promise<int> first;
+  Future<int> last = first.future();
+  for (int i = 0; i < 200; ++i) {
+    last = last.then([](int sum) {
+      Promise<int> one;
+      Future<int> next = one.future().then([sum](int more) { return sum + more; });
+      one.set_value(1);
+      return next.get();
+    });
+  }
+  first.set_value(0);
+  CHECK(last.get() == 200);
+}
+
+TEST_CASE("a run that a user's executor leaves untouched is skipped") {
+  struct Careless final : Executor {
+    void execute(Task&& /*task*/) override {}
+  };
+  Rig rig;
+  rig.listen();
+  rig.app.add_executor("careless", std::make_shared<Careless>());
+  rig.app.schedule("job", once(1s), rig.body(), {.executor = "careless"});
+  rig.app.start();
+  rig.clock.advance(1s);
+  CHECK(rig.events.all() == Lines{"1 job skipped 1 rejected"});
+}

@@ -80,7 +80,8 @@ std::string value_of(const Value& value) { return std::visit(ValueSpeller(), val
 
 std::string location_of(const Place& place) {
   if (place.source == nullptr) return "{}";
-  return fmt::format("{{{}, {}, {}}}", string_literal(place.source->path()), place.line(), place.column());
+  return fmt::format("{{{}, {}, {}}}", string_literal(place.source->path()), place.line(),
+                     place.column());
 }
 
 std::string owner_of(const Table& table, const Class& owner) {

@@ -57,9 +57,9 @@ void emit_method_parts(Code& code, const Table& table, std::size_t index) {
   const auto is_built_in = [](const Annotation& annotation) { return annotation.is_built_in(); };
   if (method->result.kind != Type::Kind::nothing &&
       std::any_of(method.annotations.begin(), method.annotations.end(), is_built_in)) {
-    code.line("  static_assert(detail::runs_to_end<{}>,\n                {});",
-              result_type(table, index),
-              string_literal("nothing would run the coroutine that " + method.title() + " returns"));
+    code.line(
+        "  static_assert(detail::runs_to_end<{}>,\n                {});", result_type(table, index),
+        string_literal("nothing would run the coroutine that " + method.title() + " returns"));
   }
   if (method->parameters.empty()) return;
   code.line("  static constexpr Parameter method_{}_parameters[] = {{", index);
@@ -75,7 +75,8 @@ template <class Entry>
 void emit_common_fields(Code& code, const Entry& member, const std::string& alias) {
   if (!member.annotations.empty()) code.line("       .annotations = {}_annotations,", alias);
   code.line("       .location = {},", location_of(member->place));
-  if (member.access != Access::public_) code.line("       .access = {},", access_name(member.access));
+  if (member.access != Access::public_)
+    code.line("       .access = {},", access_name(member.access));
   if (member->is_static) code.line("       .is_static = true,");
 }
 
@@ -158,9 +159,10 @@ void emit_members(Code& code, const Table& table) {
   for (const std::string& alias : aliases) code.line("  {}", alias);
   for (const std::string& base : table.type->parameter_bases) {
     code.line("  static_assert(none_reflected<{}>,\n                {});", base,
-              string_literal("the annotations of a base that is a template argument would be lost: derive "
-                     "an ordinary class from this instance of " +
-                     table.type->name));
+              string_literal(
+                  "the annotations of a base that is a template argument would be lost: derive "
+                  "an ordinary class from this instance of " +
+                  table.type->name));
   }
   code.line("}};");
 }
@@ -185,8 +187,8 @@ void emit_table(Code& code, const Table& table) {
 
   code.blank();
   const std::string annotations = emit_annotations(code, table.annotations, "class");
-  code.line("  static constexpr Class info{{{}, {}, {}, {}, {}}};", string_literal(table.type->name),
-            annotations, table.methods.empty() ? "{}" : "methods",
+  code.line("  static constexpr Class info{{{}, {}, {}, {}, {}}};",
+            string_literal(table.type->name), annotations, table.methods.empty() ? "{}" : "methods",
             table.fields.empty() ? "{}" : "fields", location_of(table.type->place));
   code.line("}};");
 }

@@ -41,7 +41,8 @@ std::optional<std::string_view> closest(std::string_view word,
   std::optional<std::string_view> best;
   std::size_t limit = std::max<std::size_t>(1, word.size() / 3) + 1;
   for (const std::string_view candidate : candidates) {
-    if (candidate.size() >= word.size() + limit || word.size() >= candidate.size() + limit) continue;
+    if (candidate.size() >= word.size() + limit || word.size() >= candidate.size() + limit)
+      continue;
     if (const std::size_t distance = edit_distance(word, candidate); distance < limit) {
       best = candidate;
       limit = distance;

@@ -50,7 +50,8 @@ Ticket::Ticket(Route& route) : route_(&route) {
   route.ledger().tally.enter();
   route.tally.enter();
   counted_ = route.admits_this_thread();
-  if (!counted_) [[unlikely]] release();
+  if (!counted_) [[unlikely]]
+    release();
 }
 
 Ticket::Inside::Inside(const Ticket& ticket) noexcept : outer_(this_thread.route) {

@@ -74,7 +74,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   Job handle(JobRecord& job);
   void unpin(JobRecord& job) noexcept {
-    if (--job.pins == 0 && job.slot == Slot::none) [[unlikely]] shelve(job);
+    if (--job.pins == 0 && job.slot == Slot::none) [[unlikely]]
+      shelve(job);
   }
   /// For a job without a slot, which nothing refers to any more.
   void shelve(JobRecord& job) noexcept;

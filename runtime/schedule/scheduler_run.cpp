@@ -100,8 +100,7 @@ Timetable::Decision Scheduler::pass_slot(JobRecord& job, Duration jitter, Durati
   return decision;
 }
 
-ActiveRun* Scheduler::take_slot(Lock& lock, JobRecord& job, Duration jitter,
-                                           Duration now) {
+ActiveRun* Scheduler::take_slot(Lock& lock, JobRecord& job, Duration jitter, Duration now) {
   job.armed = false;
   // If a requested run has taken the place, its end arms the slot again.
   if (places_taken(job) >= job.policy().options.max_concurrent) return nullptr;

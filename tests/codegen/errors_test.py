@@ -123,7 +123,7 @@ SIGNATURES_PRELUDE = (
 MISPLACED = [
     ("struct C { void f() [[^async]]; };", "very start of a member's declaration"),
     ("struct C { virtual [[^async]] void f(); };", "very start of a member's declaration"),
-    ("[[component]] class ^C {};", "'class [[component]] C'"),
+    ("[[component]] class^ C {};", "'class [[component]] C'"),
     ("struct C { [[async]] virtual void f(^Undeclared u); };", "Undeclared"),
 ]
 

@@ -208,7 +208,9 @@ TEST_CASE("many unfinished runs each time out, in order") {
   std::vector<Promise<void>> promises(count);
   Lines expected;
   for (int i = 0; i < count; ++i) {
-    const auto body = [&promise = promises[static_cast<std::size_t>(i)]] { return promise.future(); };
+    const auto body = [&promise = promises[static_cast<std::size_t>(i)]] {
+      return promise.future();
+    };
     rig.app.schedule(std::to_string(i), once(), body, {.timeout = (count - i) * 1s});
     if (i % 3 != 0) expected.insert(expected.begin(), std::to_string(i));
   }

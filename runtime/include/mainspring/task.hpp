@@ -70,8 +70,8 @@ class Task {
     return operations_ == nullptr || operations_->spent(storage_);
   }
 
-  /// Whether the callable says, by a constant `is_exempt`, that it carries on work that was accepted
-  /// before. No pool evicts such a task.
+  /// Whether the callable says, by a constant `is_exempt`, that it carries on work that was
+  /// accepted before. No pool evicts such a task.
   [[nodiscard]] bool exempt() const noexcept { return operations_ && operations_->exempt; }
 
  private:
@@ -126,15 +126,18 @@ class Task {
         }
         return false;
       },
-      requires { requires F::is_exempt; }};
+      requires {requires F::is_exempt;
+}
+};  // namespace mainspring
 
-  void take(Task& other) noexcept {
-    operations_ = std::exchange(other.operations_, nullptr);
-    if (operations_ != nullptr) operations_->relocate(other.storage_, storage_);
-  }
+void take(Task& other) noexcept {
+  operations_ = std::exchange(other.operations_, nullptr);
+  if (operations_ != nullptr) operations_->relocate(other.storage_, storage_);
+}
 
-  const Operations* operations_ = nullptr;
-  alignas(void*) std::byte storage_[inline_size];
-};
+const Operations* operations_ = nullptr;
+alignas(void*) std::byte storage_[inline_size];
+}
+;
 
 }  // namespace mainspring

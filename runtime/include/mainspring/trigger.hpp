@@ -70,7 +70,8 @@ class Trigger {
   /// the first after both `now` and the last slot.
   [[nodiscard]] std::optional<TimePoint> next(const TriggerContext& context) const;
 
-  /// As it would be written in an attribute: `fixed_rate = 5s`, `cron = "0 0 1 * * ?", zone = "UTC"`.
+  /// As it would be written in an attribute: `fixed_rate = 5s`, `cron = "0 0 1 * * ?", zone =
+  /// "UTC"`.
   [[nodiscard]] std::string text() const;
   /// In plain words: "every 5 seconds".
   [[nodiscard]] std::string describe() const;

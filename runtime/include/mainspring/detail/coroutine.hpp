@@ -32,7 +32,8 @@ auto start(F& work) {
   }
 }
 
-/// Calls `work` for its effect alone. The Future is complete unless `work` goes on after it returns.
+/// Calls `work` for its effect alone. The Future is complete unless `work` goes on after it
+/// returns.
 template <class F>
 Future<void> follow(F&& work) {
   using Result = std::remove_cvref_t<decltype(work())>;

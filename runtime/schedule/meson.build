@@ -6,6 +6,7 @@ runtime_sources += files(
   'job_table.cpp',
   'manual_clock.cpp',
   'scheduler_control.cpp',
+  'scheduler_jobs.cpp',
   'scheduler_run.cpp',
   'scheduler_status.cpp',
   'scheduler_timer.cpp',

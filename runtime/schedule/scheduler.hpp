@@ -70,7 +70,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   class Handover;
   struct Runner;
 
-  // scheduler_control.cpp: the life of jobs.
+  // scheduler_jobs.cpp: a job's record, from `add` until it is reused.
 
   Job handle(JobRecord& job);
   void unpin(JobRecord& job) noexcept {
@@ -81,6 +81,13 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void shelve(JobRecord& job) noexcept;
   [[nodiscard]] static bool has_finished(const JobRecord& job) noexcept;
   void forget_oldest_finished(Lock& lock) noexcept;
+  void cancel(Lock& lock, JobRecord& job) noexcept;
+  void release_if_ended(Lock& lock, JobRecord& job) noexcept;
+  void wait_until_ended(const Job& job);
+  void purge(JobRecord& job);
+
+  // scheduler_control.cpp: starting, changing and stopping.
+
   void begin_job(Lock& lock, JobRecord& job, Duration now);
   void declare(Lock& lock, JobRecord& job);
   void plan_first_slot(Lock& lock, JobRecord& job, Duration now);
@@ -94,10 +101,6 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   bool set_paused(JobRecord& job, bool paused);
   bool run_now(JobRecord& job);
   bool reschedule(JobRecord& job, Trigger trigger);
-  void cancel(Lock& lock, JobRecord& job) noexcept;
-  void release_if_ended(Lock& lock, JobRecord& job) noexcept;
-  void wait_until_ended(const Job& job);
-  void purge(JobRecord& job);
 
   // scheduler_status.cpp
 

@@ -9,6 +9,8 @@ project(
     'warning_level=3',
     'optimization=2',
     'default_library=static',
+    'unity=on',
+    'unity_size=100',
     'werror=false',
     'pkgconfig.relocatable=true',
   ],

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on every source file. Takes clang-tidy's name and a build folder.
 
-Most of clang-tidy's time goes into the standard headers, so each target is checked as one unit.
+Most of clang-tidy's time goes into the standard headers, so a unity build's units are checked whole.
 """
 
-import collections
 import concurrent.futures
 import json
 import os
@@ -29,6 +28,12 @@ def flags_of(entry):
             if word.startswith(("-I", "-D", "-isystem", "-std", "-Wno-")) or before == "-isystem"]
 
 
+def sources_of(entry):
+    file = BUILD / entry["file"]
+    is_unity = re.search(r"-unity\d+\.cpp$", file.name)
+    return [Path(name).resolve() for name in (re.findall("<(.+)>", file.read_text()) if is_unity else [file])]
+
+
 def generate_headers():
     targets = subprocess.check_output(["ninja", "-C", BUILD, "-t", "targets", "all"], text=True)
     generated = re.findall(r"^(\S+\.mainspring\.hpp):", targets, re.M)
@@ -43,13 +48,11 @@ def units():
     """Yields the files of each unit, with its flags."""
     listed = subprocess.check_output(["git", "ls-files", "*.cpp"], cwd=ROOT, text=True)
     unchecked = {ROOT / name for name in listed.splitlines()}
-    targets = collections.defaultdict(list)
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        if (source := (BUILD / entry["file"]).resolve()) in unchecked:
-            unchecked.remove(source)
-            targets[Path(entry["output"]).parent].append((source, flags_of(entry)))
-    for sources in sorted(targets.values(), key=len, reverse=True):
-        yield [source for source, _ in sources], sources[0][1]
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    for entry in sorted(entries, key=lambda entry: -len(sources_of(entry))):
+        if sources := [source for source in sources_of(entry) if source in unchecked]:
+            unchecked.difference_update(sources)
+            yield sources, flags_of(entry)
     for source in sorted(unchecked):
         yield [source], [*ELSEWHERE, f"-I{source.parent}"]
 

@@ -39,11 +39,11 @@ void emit_override(Code& code, const Table& table, std::size_t index) {
         index, each("argument_{0}"));
   } else {
     code.line("    return mainspring_site_{}.call(", index);
-    code.line(
-        "        [this{}]() mutable {{",
-        each(",\n         owned_{0} = ::mainspring::reflect::detail::Owned<decltype(argument_{0})>("
-             "\n             static_cast<decltype(argument_{0})&&>(argument_{0}))",
-             ""));
+    const std::string capture =
+        ",\n         owned_{0} = ::mainspring::reflect::detail::Argument<decltype(argument_{0}), " +
+        each("decltype(argument_{0})") +
+        ">(\n             static_cast<decltype(argument_{0})&&>(argument_{0}))";
+    code.line("        [this{}]() mutable {{", each(capture, ""));
     code.line("          return this->mainspring_body_{}({});", index, each("owned_{0}.lend()"));
     code.line("        }});");
   }

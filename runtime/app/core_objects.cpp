@@ -3,6 +3,9 @@
 #include "execute/this_thread.hpp"
 #include "schedule/wait.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 namespace mainspring::detail {
 
 std::vector<std::shared_ptr<ManagedObject>> AppCore::objects() const {
@@ -62,7 +65,7 @@ void AppCore::remove_instance(std::string_view instance) {
   }
   const auto objects = found->second;
   lock.unlock();
-  for (auto object = objects.rbegin(); object != objects.rend(); ++object) retire(*object);
+  for (const auto& object : std::views::reverse(objects)) retire(object);
 }
 
 bool AppCore::unlist(ManagedObject& object) noexcept {
@@ -76,9 +79,7 @@ bool AppCore::unlist(ManagedObject& object) noexcept {
   }
   objects_.erase(found->second);
   by_identity_.erase(found);
-  for (auto processor = processors_.rbegin(); processor != processors_.rend(); ++processor) {
-    (*processor)->release(object);
-  }
+  for (const auto& processor : std::views::reverse(processors_)) processor->release(object);
   return true;
 }
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 namespace mainspring {
 
@@ -193,9 +194,9 @@ bool ManagedObject::has_stop_hooks() const {
 void ManagedObject::stop(const std::function<void(const std::string&)>& before) noexcept {
   const std::lock_guard lock(stage_mutex_);
   if (stage_.exchange(Stage::stopped) != Stage::started) return;
-  for (auto hook = stop_hooks_.rbegin(); hook != stop_hooks_.rend(); ++hook) {
-    if (before) before(hook->name);
-    services_.ledger->reporter.guard(hook->name, [&] { run(*hook); });
+  for (const Hook& hook : std::views::reverse(stop_hooks_)) {
+    if (before) before(hook.name);
+    services_.ledger->reporter.guard(hook.name, [&] { run(hook); });
   }
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace mainspring::detail {
 
@@ -87,17 +88,14 @@ void Stopper::run_stages() noexcept {
     const std::lock_guard lock(mutex_);
     doing_ = what;
   };
-  for (auto object = parts_.objects.rbegin(); object != parts_.objects.rend(); ++object) {
-    if ((*object)->has_stop_hooks()) drain_before_hook();
-    (*object)->stop(doing);
+  for (const auto& object : std::views::reverse(parts_.objects)) {
+    if (object->has_stop_hooks()) drain_before_hook();
+    object->stop(doing);
     doing({});
   }
   drain();
   doing("the post-processors' stop");
-  for (auto processor = parts_.processors.rbegin(); processor != parts_.processors.rend();
-       ++processor) {
-    (*processor)->stop();
-  }
+  for (const auto& processor : std::views::reverse(parts_.processors)) processor->stop();
   services_.scheduler.stop_timer();
   services_.executors.release_threads();
   const std::lock_guard lock(mutex_);

@@ -31,22 +31,22 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// Starts the job now, or with the scheduler.
   void start_job(const Job& job);
   /// Gives a job what its program now declares. An empty `trigger` keeps the one that it has.
-  void redeclare(const Job& job, std::optional<Trigger> trigger, JobPolicy policy);
+  void redeclare(const Job& handle, std::optional<Trigger> trigger, JobPolicy policy);
   [[nodiscard]] std::optional<Job> find(std::string_view name);
   /// All of them, unless there are many more than `enough`.
   [[nodiscard]] std::vector<Job> jobs(std::size_t enough = JobTable::max_jobs);
   [[nodiscard]] JobPolicy policy_of(const Job& job) const;
   /// Whether this thread is running the job, or asking its trigger.
-  [[nodiscard]] bool is_inside(const Job& job) const;
+  [[nodiscard]] bool is_inside(const Job& handle) const;
 
   /// Before `start`.
   void set_delegate(std::shared_ptr<Delegate> delegate);
   /// Runs a job for a delegate or a test. `run.done` is called once, with no lock held, whatever
   /// happens.
-  void launch(const Job& job, ExtraRun run);
+  void launch(const Job& handle, ExtraRun run);
   /// Calls `ask`, which asks the job's custom trigger, unless the job is cancelled. Reports what it
   /// throws. `cancel_and_wait` waits for it.
-  void ask_for_delegate(const Job& job, const std::function<void()>& ask);
+  void ask_for_delegate(const Job& handle, const std::function<void()>& ask);
 
   /// Makes `launch` possible. Only the first call counts.
   void connect(std::shared_ptr<Route> default_route);

@@ -10,7 +10,8 @@ namespace {
 void show(const mainspring::App& app) {
   for (const mainspring::Job& job : app.jobs()) {
     const mainspring::JobStatus status = job.status();
-    std::printf("  %s: %s, %s, %d runs\n", status.name.c_str(), to_string(status.state).data(),
+    const std::string state(to_string(status.state));
+    std::printf("  %s: %s, %s, %d runs\n", status.name.c_str(), state.c_str(),
                 status.trigger.describe().c_str(), static_cast<int>(status.counts.runs));
   }
 }

@@ -29,6 +29,7 @@ WORK = {
     "call_1": ("Fire-and-forget call, 1 caller", {"ns": 2}),
     "call_4": ("Fire-and-forget call, 4 callers", {"ns": 2}),
     "call_string": ("Fire-and-forget call with a string", {"ns": 2}),
+    "call_text": ("Fire-and-forget call with 500 bytes of text", {"ns": None}),
     "get": ("Call and Future::get", {"ns": 2}),
     "serial": ("Call to a [[serial]] object", {"ns": None}),
     "burst": ("100,000 jobs due at one instant", FIRING | {"cpu_ns": 2, "p99_ns": 2}),

@@ -33,8 +33,15 @@ void add_calls() {
     add_call<Counter>("call_" + std::to_string(callers), bump);
     if (callers == 1) add_call<SerialCounter>("serial", bump);
   }
-  add_call<Counter>("call_string",
-                    [](Counter& c) { return throughput(1, c.done, [&] { c.take(text); }); });
+  for (const auto& [work, text] : texts) {
+    add_call<Counter>(
+        work, [&line = text](Counter& c) { return throughput(1, c.done, [&] { c.keep(line); }); });
+    add(work + "/Mainspring, const&", [&line = text] {
+      App app(same_threads());
+      Counter& counter = app.add<Counter>();
+      return throughput(1, counter.done, [&] { counter.take(line); });
+    });
+  }
   add_call<Counter>("get", [](Counter& c) { return latency([&] { return c.answer().get(); }); });
   add("call_1/Mainspring, 64 threads allowed", [] {
     App app;
@@ -144,6 +151,7 @@ Figures control(std::size_t jobs) {
 Figures next_cron_time(const char* zone_name) {
   const auto zone = mainspring::Zone::named(zone_name);
   std::vector<mainspring::TimePoint> instants;
+  instants.reserve(4096);
   for (long i = 0; i < 4096; ++i)
     instants.emplace_back(1s * (1'800'000'000 + i * 7'919'113 % 94'608'000));
   Figures figures;

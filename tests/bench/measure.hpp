@@ -71,8 +71,9 @@ Figures latency(CallAndWait call) {
   return {{"ns", time_each(50'000, [&](std::size_t) { benchmark::DoNotOptimize(call()); })}};
 }
 
-/// A string that is too long to be kept inline.
-inline const std::string text = "a line of text that lives on the heap";
+/// For each kind of work, a string that is too long for std::string to keep inline.
+inline const std::vector<std::pair<std::string, std::string>> texts{
+    {"call_string", "a line of text that lives on the heap"}, {"call_text", std::string(500, 'x')}};
 
 /// Jobs with one period, due together or spread evenly over it.
 struct Load {

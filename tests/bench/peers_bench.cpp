@@ -46,10 +46,13 @@ template <class Peer>
 void add_calls(const std::string& name) {
   add("call_1/" + name, [] { return bump<Peer>(1); });
   add("call_4/" + name, [] { return bump<Peer>(4); });
-  add("call_string/" + name, [] {
-    Peer peer;
-    return throughput(1, done, [&] { peer.post([copy = text] { done += copy.empty() ? 0 : 1; }); });
-  });
+  for (const auto& [work, text] : texts) {
+    add(work + "/" + name, [&line = text] {
+      Peer peer;
+      return throughput(1, done,
+                        [&] { peer.post([copy = line] { done += copy.empty() ? 0 : 1; }); });
+    });
+  }
   add("get/" + name, [] {
     Peer peer;
     return latency([&] {

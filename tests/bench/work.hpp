@@ -10,6 +10,7 @@ class Counter {
   virtual ~Counter() = default;
   [[async]] virtual void bump() { ++done; }
   [[async]] virtual void take(const std::string& text) { done += text.empty() ? 0 : 1; }
+  [[async]] virtual void keep(std::string text) { done += text.empty() ? 0 : 1; }
   [[async]] virtual mainspring::Future<int> answer() { return 42; }
 
   alignas(64) std::atomic<long> done = 0;

@@ -126,12 +126,31 @@ TEST_CASE("a call owns its arguments") {
   CHECK(keeper.callback([](int& n) { return n + 1; }, [] { return 1; }).get() == 2);
 }
 
+TEST_CASE("text of any length arrives whole") {
+  App app;
+  app.add_executor("held", mainspring::PoolOptions{});
+  auto& keeper = app.add<Keeper>();
+  for (std::string text; text.size() < 300; text += static_cast<char>(text.size())) {
+    CHECK(keeper.reference(text).get() == text);
+    CHECK(keeper.view(text).get() == text);
+    CHECK(keeper.both(text, text).get() == text + text);
+  }
+}
+
 TEST_CASE("owned arguments do not stop a call from being stored without allocation") {
   using mainspring::reflect::detail::Owned;
   CHECK(std::is_nothrow_move_constructible_v<Owned<const std::string&>>);
   CHECK(std::is_nothrow_move_constructible_v<Owned<std::string_view>>);
   CHECK(std::is_nothrow_move_constructible_v<Owned<const char*>>);
   CHECK(std::is_nothrow_move_constructible_v<Owned<std::span<const int>>>);
+
+  using mainspring::reflect::detail::Argument;
+  using Text = std::string;
+  constexpr std::size_t room = 88;
+  CHECK(std::is_nothrow_move_constructible_v<Argument<Text, Text>>);
+  CHECK(sizeof(Argument<Text, Text>) == room);
+  CHECK(2 * sizeof(Argument<Text, Text, Text, long>) + sizeof(long) == room);
+  CHECK(2 * sizeof(Argument<Text, Text, Text, long, long, long>) + 3 * sizeof(long) == room);
 }
 
 TEST_CASE("jobs run from a static library, a source file and a private base") {

@@ -165,7 +165,7 @@ class Consumers(unittest.TestCase):
         shutil.unpack_archive(next(self.scratch.glob("dist/meson-dist/*.tar.gz")), self.scratch / "src")
         out, prefix = self.scratch / "shared-build", self.scratch / "shared"
         run("meson", "setup", out, next(self.scratch.glob("src/*")), f"--prefix={prefix}",
-            "-Ddefault_library=shared", "-Dunity=on", "-Dtool=disabled", *options)
+            "-Ddefault_library=shared", "-Dtool=disabled", *options)
         run("meson", "install", "-C", out)
         self.assertFalse((prefix / "bin").exists())
         self.assertNotIn("clang", run("ldd", next(prefix.rglob("libmainspring.so"))))

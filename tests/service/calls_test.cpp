@@ -76,8 +76,8 @@ TEST_CASE("a serial object's calls and jobs run one at a time, in order") {
   rig.app.add_executor("bank", {.max_size = 8, .queue_capacity = 10});
   Account& account = rig.app.add<Account>();
   rig.app.start();
-  std::vector<Future<int>> balances;
-  for (int i = 0; i < 500; ++i) balances.push_back(account.add(1));
+  std::vector<Future<int>> balances(500);
+  for (auto& balance : balances) balance = account.add(1);
   for (int expected = 0; auto& balance : balances) CHECK(balance.get() == ++expected);
   {
     std::vector<std::jthread> callers(4);

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <mainspring/call_site.hpp>
+#include <mainspring/detail/owned.hpp>
 #include <mainspring/reflect.hpp>
 
 #include <memory>
-#include <string>
-#include <vector>
 
 /// What generated headers are made of. Their types are deduced from pointers to members, since the
 /// types that a class writes may be private to it or mean something else outside it.
@@ -181,87 +180,5 @@ template <class T, auto member>
 CallSite& site_of(void* object) noexcept {
   return as_owner<Subclass<T>, T>(object)->*member;
 }
-
-/// An async call's own copy of an argument for a parameter of type `A`. The tool refuses what would
-/// dangle; the assertions catch it where a template's arguments decide.
-template <class A, class V = std::remove_cvref_t<A>>
-class Owned {
-  static_assert(!std::is_lvalue_reference_v<A> || std::is_const_v<std::remove_reference_t<A>>,
-                "an [[async]] method cannot take a mutable reference: take a value, or lend the "
-                "object with std::reference_wrapper");
-  static_assert(!std::is_pointer_v<V> || std::is_function_v<std::remove_pointer_t<V>>,
-                "an [[async]] method cannot take a raw pointer: take a value or a smart pointer, "
-                "or lend the object with std::reference_wrapper");
-  static_assert(!std::is_reference_v<A> || !std::is_polymorphic_v<V> || std::is_final_v<V>,
-                "an [[async]] method cannot take a polymorphic class by reference, as its copy "
-                "would be sliced: take a smart pointer");
-  static_assert(std::is_constructible_v<V, A&&>,
-                "an [[async]] call copies what it takes by const reference, and moves the rest: "
-                "take this type by value, or by a smart pointer");
-
- public:
-  explicit Owned(A&& argument) : value_(static_cast<A&&>(argument)) {}
-  A&& lend() noexcept { return static_cast<A&&>(value_); }
-
- private:
-  V value_;
-};
-
-/// The view is remade on lending, since moving the storage may move its elements.
-template <class A, class Storage, class View = std::remove_cvref_t<A>>
-class OwnedView {
- public:
-  explicit OwnedView(View view) : storage_(view.begin(), view.end()), view_(view) {}
-  A&& lend() noexcept { return static_cast<A&&>(view_ = View(storage_.data(), storage_.size())); }
-
- private:
-  Storage storage_;
-  View view_;
-};
-
-/// std::vector<bool> has no array of bool to view.
-class Bools {
- public:
-  template <class Iterator>
-  Bools(Iterator first, Iterator last)
-      : size_(static_cast<std::size_t>(last - first)), data_(std::make_unique<bool[]>(size_)) {
-    std::uninitialized_copy(first, last, data_.get());
-  }
-  [[nodiscard]] const bool* data() const noexcept { return data_.get(); }
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
-
- private:
-  std::size_t size_;
-  std::unique_ptr<bool[]> data_;
-};
-
-template <class A, class Char, class Traits>
-class Owned<A, std::basic_string_view<Char, Traits>>
-    : public OwnedView<A, std::basic_string<Char, Traits>> {
-  using Owned::OwnedView::OwnedView;
-};
-
-template <class A, class Element, std::size_t extent>
-class Owned<A, std::span<Element, extent>>
-    : public OwnedView<A, std::conditional_t<std::is_same_v<Element, const bool>, Bools,
-                                             std::vector<std::remove_const_t<Element>>>> {
-  static_assert(std::is_const_v<Element>,
-                "an [[async]] method cannot take a mutable span: take std::span<const T>");
-  using Owned::OwnedView::OwnedView;
-};
-
-template <class A>
-class Owned<A, const char*> {
- public:
-  explicit Owned(const char* text) : storage_(text != nullptr ? text : ""), text_(text) {}
-  A&& lend() noexcept {
-    if (text_ != nullptr) text_ = storage_.c_str();
-    return static_cast<A&&>(text_);
-  }
-
- private:
-  std::string storage_;
-  const char* text_;
-};
 
 }  // namespace mainspring::reflect::detail

@@ -15,6 +15,10 @@ function(_mainspring_import)
     if(NOT TARGET mainspring::${name} AND EXISTS "${folder}/${package}.pc")
       pkg_check_modules(_mainspring_${name} QUIET IMPORTED_TARGET GLOBAL ${package})
       if(_mainspring_${name}_FOUND)
+        # CMake takes a library that is named by its path for a flag, and would link it too early.
+        list(FILTER _mainspring_${name}_LDFLAGS_OTHER INCLUDE REGEX "^/")
+        set_property(TARGET PkgConfig::_mainspring_${name} APPEND
+                     PROPERTY INTERFACE_LINK_LIBRARIES ${_mainspring_${name}_LDFLAGS_OTHER})
         add_library(mainspring::${name} INTERFACE IMPORTED GLOBAL)
         target_link_libraries(mainspring::${name} INTERFACE PkgConfig::_mainspring_${name})
         target_compile_features(mainspring::${name} INTERFACE cxx_std_20)

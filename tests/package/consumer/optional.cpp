@@ -6,6 +6,6 @@
 int main(int argc, char** argv) {
   mainspring::App app;
   app.use(argc > 1 ? mainspring::postgres(argv[1]) : mainspring::sqlite("jobs.db"));
-  app.use(mainspring::admin({.port = 0, .token = "a token for this test"}));
+  app.use(mainspring::admin({.port = 0, .token = "a-token-for-this-test"}));
   app.start();
 }

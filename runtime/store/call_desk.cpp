@@ -24,24 +24,33 @@ bool is_unfit(const std::exception_ptr& error) {
 }  // namespace
 
 struct CallDesk::Method {
+  Method(CallSite through, void* address, const reflect::Method& of, std::shared_ptr<Lane> in)
+      : site(std::move(through)), object(address), method(of), lane(std::move(in)) {}
+
   const CallSite site;
   void* const object;
   const reflect::Method& method;
   const std::shared_ptr<Lane> lane;
 
-  bool is_enabled = false;
+  /// From its object's start until its removal.
+  std::atomic<bool> is_enabled{false};
   /// When its first waiting call is due, as far as this node knows.
-  TimePoint next{};
+  TimePoint next = never;
+  Waitlist<Method>::Place turn{};
 
   [[nodiscard]] const std::string& name() const noexcept { return route_of(site)->name(); }
 };
 
 struct CallDesk::CallClaim : Claim {
-  CallClaim(Tray& tray, std::shared_ptr<Method> of, HeldCall held, std::stop_token term)
-      : Claim(tray, of->lane, std::move(term)), method(std::move(of)), call(std::move(held)) {}
+  CallClaim(CallDesk& desk, std::shared_ptr<Method> of, HeldCall held, std::stop_token term)
+      : Claim(desk.tray_, of->lane, std::move(term)),
+        is_claiming(desk.node_.is_claiming),
+        method(std::move(of)),
+        call(std::move(held)) {}
 
   void run() {
-    if (!start()) return;
+    // The object's stop hooks wait only for the calls that were in its executor before.
+    if (!method->is_enabled || !is_claiming || !start()) return;
     std::exception_ptr error;
     try {
       method->method.replay(method->object, call.arguments);
@@ -53,6 +62,7 @@ struct CallDesk::CallClaim : Claim {
     finish(error ? RunResult::failed : RunResult::succeeded, error);
   }
 
+  const std::atomic<bool>& is_claiming;
   const std::shared_ptr<Method> method;
   const HeldCall call;
   bool fits = true;
@@ -66,6 +76,7 @@ struct CallDesk::Batch {
   };
 
   std::vector<Wanted> wanted;
+  std::vector<std::string> unread;
   bool surveys = false;
   /// Something has happened whose last effects may be still to come.
   bool follows_up = false;
@@ -81,8 +92,8 @@ void CallDesk::bind(const Object& object, const reflect::Method& method, const C
   if (route.name().size() > longest_name) {
     throw Error("a durable method's name may have at most 1,000 bytes");
   }
-  const auto bound = std::make_shared<Method>(
-      Method{site, object.address(), method, node_.lanes.of(route.executor())});
+  const auto bound =
+      std::make_shared<Method>(site, object.address(), method, node_.lanes.of(route.executor()));
   const std::lock_guard lock(mutex_);
   if (!methods_.emplace(route.name(), bound).second) {
     throw Error("there is already a durable method named " + route.name() +
@@ -90,6 +101,7 @@ void CallDesk::bind(const Object& object, const reflect::Method& method, const C
                 "mainspring::Instance");
   }
   by_object_.emplace(&object, bound);
+  unread_.push_back(route.name());
   neglected_.erase(route.name());
 }
 
@@ -101,14 +113,30 @@ bool CallDesk::serves(const Object& object) const {
 void CallDesk::enable(const Object& object) {
   const std::lock_guard lock(mutex_);
   const auto [first, last] = by_object_.equal_range(&object);
-  for (auto bound = first; bound != last; ++bound) bound->second->is_enabled = true;
+  for (auto bound = first; bound != last; ++bound) {
+    bound->second->is_enabled = true;
+    expect(*bound->second, never);
+  }
 }
 
 void CallDesk::release(const Object& object) noexcept {
   const std::lock_guard lock(mutex_);
   const auto [first, last] = by_object_.equal_range(&object);
-  for (auto bound = first; bound != last; ++bound) methods_.erase(bound->second->name());
+  if (first == last) return;
+  for (auto bound = first; bound != last; ++bound) {
+    bound->second->is_enabled = false;
+    waitlist_.remove(*bound->second);
+    methods_.erase(bound->second->name());
+  }
   by_object_.erase(first, last);
+  // Calls of its may be left waiting.
+  next_survey_ = std::min(next_survey_, node_.lease.now() + survey_period);
+  node_.wakeup->ring();
+}
+
+void CallDesk::expect(Method& method, TimePoint due) {
+  method.next = std::min(method.next, due);
+  if (method.is_enabled && method.next != never) waitlist_.put(method, *method.lane, method.next);
 }
 
 void CallDesk::doubt(const std::optional<std::string>& method) {
@@ -116,7 +144,7 @@ void CallDesk::doubt(const std::optional<std::string>& method) {
   if (!method) {
     wants_survey_ = true;
   } else if (const auto found = methods_.find(*method); found != methods_.end()) {
-    found->second->next = {};
+    expect(*found->second, node_.lease.now());  // Behind the methods whose calls are older.
   }
 }
 
@@ -128,13 +156,8 @@ void CallDesk::check(Health& health) const {
 TimePoint CallDesk::next_visit() {
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
-  TimePoint next = wants_survey_ ? now : next_survey_;
-  if (!node_.is_claiming) return next;
-  for (const auto& [name, method] : methods_) {
-    if (!method->is_enabled) continue;
-    next = std::min(next, method->next > now ? method->next : now + method->lane->wait_for_room());
-  }
-  return next;
+  if (wants_survey_ || !unread_.empty()) return now;
+  return node_.is_claiming ? std::min(next_survey_, waitlist_.next_opening(now)) : next_survey_;
 }
 
 void CallDesk::plan(Batch& batch) {
@@ -144,29 +167,36 @@ void CallDesk::plan(Batch& batch) {
   const bool nodes_changed = std::exchange(roll_, roll) != roll;
   batch.follows_up = std::exchange(wants_survey_, false) || nodes_changed;
   batch.surveys = batch.follows_up || now >= next_survey_;
-  if (!node_.is_claiming) return;
-
-  // The method that has waited longest goes first, and shares its lane's room with the others.
-  struct Share {
-    std::size_t room, methods = 0;
-  };
-  std::multimap<TimePoint, std::shared_ptr<Method>> due;
-  std::unordered_map<Lane*, Share> shares;
-  for (const auto& [name, method] : methods_) {
-    if (!method->is_enabled || method->next > now) continue;
-    const auto [share, is_new] = shares.try_emplace(method->lane.get());
-    if (is_new) share->second.room = std::min(batch_size, method->lane->room());
-    ++share->second.methods;
-    due.emplace(method->next, method);
+  if (batch.surveys) {
+    unread_.clear();
+    next_survey_ = never;
   }
-  for (const auto& [time, method] : due) {
-    auto& [room, methods] = shares[method->lane.get()];
-    const std::size_t part = (room + methods - 1) / methods;
-    --methods;
-    if (part == 0 || batch.wanted.size() == methods_per_batch) continue;
-    room -= part;
-    batch.wanted.push_back({method, part});
-    method->next = never;  // So that news that comes meanwhile is not lost.
+  for (; !unread_.empty() && batch.unread.size() < batch_size; unread_.pop_back()) {
+    batch.unread.push_back(std::move(unread_.back()));
+  }
+  if (node_.is_claiming) plan_claims(batch, now);
+}
+
+// The methods that have waited longest go first, and share their lane's room.
+void CallDesk::plan_claims(Batch& batch, TimePoint now) {
+  const auto openings = waitlist_.openings(now, methods_per_batch);
+  for (const auto& [line, lane_room] : openings) {
+    std::size_t room = std::min(batch_size, lane_room);
+    const std::size_t most = std::min(room, methods_per_batch / openings.size());
+    std::vector<Method*> due;
+    for (const auto& [time, method] : *line) {
+      if (time > now || due.size() == most) break;
+      due.push_back(method);
+    }
+    std::size_t left = due.size();
+    for (Method* method : due) {
+      const std::size_t part = (room + left - 1) / left;
+      room -= part;
+      --left;
+      batch.wanted.push_back({methods_.at(method->name()), part});
+      method->next = never;  // So that news that comes meanwhile is not lost.
+      waitlist_.remove(*method);
+    }
   }
 }
 
@@ -175,7 +205,7 @@ void CallDesk::work() {
   const std::stop_token term = node_.lease.term();
   Batch batch;
   plan(batch);
-  if (ended_.empty() && batch.wanted.empty() && !batch.surveys) return;
+  if (ended_.empty() && batch.wanted.empty() && batch.unread.empty() && !batch.surveys) return;
 
   node_.session.transact([&](Tables& tables) {
     // Before the roll, so that every node that a call names is on it unless it has gone.
@@ -184,6 +214,7 @@ void CallDesk::work() {
     const Roll roll = node_.lease.call_roll(tables);
     record_ends(tables, batch, roll);
     if (batch.surveys) survey(tables, batch, held, roll);
+    for (const std::string& name : batch.unread) batch.next[name] = tables.next_call(name);
     for (auto& [method, room, calls] : batch.wanted) {
       if (roll.has(node_.id)) calls = tables.claim_calls(method->name(), roll.now, room);
       const TimePoint next = tables.next_call(method->name());
@@ -279,7 +310,7 @@ void CallDesk::merge(Batch& batch) {
   for (const auto& [name, next] : batch.next) {
     const auto found = methods_.find(name);
     if (found == methods_.end()) continue;
-    found->second->next = std::min(found->second->next, next);
+    expect(*found->second, next);
     batch.neglected.erase(name);
   }
   if (batch.surveys) {
@@ -289,7 +320,7 @@ void CallDesk::merge(Batch& batch) {
     neglected_ = std::move(batch.neglected);
     // A transaction that was given up on, here or on a node that has gone, can still commit.
     const Duration pause = batch.follows_up ? node_.options.lease : survey_period;
-    next_survey_ = node_.is_shared ? node_.lease.now() + pause : never;
+    if (node_.is_shared) next_survey_ = std::min(next_survey_, node_.lease.now() + pause);
   }
   lock.unlock();
   for (const std::string& text : batch.failures) node_.ledger->reporter.log(LogLevel::error, text);
@@ -298,8 +329,8 @@ void CallDesk::merge(Batch& batch) {
 void CallDesk::launch(const std::shared_ptr<Method>& method, HeldCall call,
                       const std::stop_token& term) {
   held_.emplace(call.id, call.attempt);
-  const auto claim = std::make_shared<CallClaim>(tray_, method, std::move(call), term);
-  method->lane->add(claim);
+  const auto claim = std::make_shared<CallClaim>(*this, method, std::move(call), term);
+  node_.lanes.add(method->lane, claim);
   try {
     FutureAccess::when_ready(method->site.submit([claim] { claim->run(); }),
                              [claim](Future<void> result) {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "store/node.hpp"
-
-#include <set>
+#include "store/waitlist.hpp"
 
 namespace mainspring::detail::store {
 
@@ -35,7 +34,9 @@ class CallDesk {
   struct CallClaim;
   struct Batch;
 
+  void expect(Method& method, TimePoint due);
   void plan(Batch& batch);
+  void plan_claims(Batch& batch, TimePoint now);
   void record_ends(Tables& tables, Batch& batch, const Roll& roll);
   void survey(Tables& tables, Batch& batch, const std::vector<HeldCall>& held, const Roll& roll);
   void release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls);
@@ -54,6 +55,9 @@ class CallDesk {
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Method>> methods_;
   std::multimap<const Object*, std::shared_ptr<Method>> by_object_;
+  Waitlist<Method> waitlist_;
+  /// Methods that are new here, and may have calls waiting.
+  std::vector<std::string> unread_;
   /// A survey finds what no news tells: calls whose node has gone, and calls that nobody serves.
   bool wants_survey_ = true;
   TimePoint next_survey_ = never;

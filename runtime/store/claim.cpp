@@ -110,15 +110,28 @@ std::shared_ptr<Lane> Lanes::of(const std::shared_ptr<Executor>& executor) {
   return lane;
 }
 
+void Lanes::add(const std::shared_ptr<Lane>& lane, const std::shared_ptr<Claim>& claim) {
+  lane->add(claim);
+  with_claims_.insert(lane);
+}
+
 bool Lanes::shed(Duration patience, Duration first_patience) {
+  std::erase_if(with_claims_,
+                [&](const auto& lane) { return !lane->shed(patience, first_patience); });
+  forget_unused();
+  return !with_claims_.empty();
+}
+
+// Only when their number has doubled, because there may be very many.
+void Lanes::forget_unused() {
   const std::lock_guard lock(mutex_);
+  if (lanes_.size() <= 2 * used_) return;
   std::erase_if(lanes_, [](const auto& entry) { return entry.second.use_count() == 1; });
-  bool any_wait = false;
-  for (const auto& [executor, lane] : lanes_) any_wait |= lane->shed(patience, first_patience);
-  return any_wait;
+  used_ = lanes_.size();
 }
 
 void Lanes::clear() noexcept {
+  with_claims_.clear();
   const std::lock_guard lock(mutex_);
   lanes_.clear();
 }

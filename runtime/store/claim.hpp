@@ -6,6 +6,7 @@
 #include "store/wakeup.hpp"
 
 #include <deque>
+#include <unordered_set>
 
 namespace mainspring::detail::store {
 
@@ -70,19 +71,16 @@ class Lane {
   /// How long to wait before claiming what is due here. Executors do not say when they have room.
   [[nodiscard]] Duration wait_for_room();
 
-  /// Counts a claim that is about to go to the executor.
-  void add(const std::shared_ptr<Claim>& claim);
-  /// Gives back claims that have waited for `patience`, but the first only after `first_patience`,
-  /// so that it gets through a busy executor's queue. Returns whether any still wait.
-  bool shed(Duration patience, Duration first_patience);
-
  private:
   friend class Claim;
+  friend class Lanes;
   struct Waiting {
     std::weak_ptr<Claim> claim;
     Duration since;
   };
 
+  void add(const std::shared_ptr<Claim>& claim);
+  bool shed(Duration patience, Duration first_patience);
   [[nodiscard]] std::int64_t free_threads();
   [[nodiscard]] std::int64_t recent_quick_runs();
 
@@ -99,19 +97,32 @@ class Lane {
   bool is_flowing_ = false;
 };
 
-/// One lane for each executor in use. Thread-safe, but `shed` is for the dispatcher's thread.
+/// One lane for each executor in use.
 class Lanes {
  public:
   explicit Lanes(const Clock& clock) noexcept : clock_(clock) {}
 
+  /// For any thread.
   std::shared_ptr<Lane> of(const std::shared_ptr<Executor>& executor);
+
+  // For the dispatcher's thread.
+
+  /// Counts a claim that is about to go to the lane's executor.
+  void add(const std::shared_ptr<Lane>& lane, const std::shared_ptr<Claim>& claim);
+  /// Gives back claims that have waited for `patience`, but a lane's first only after
+  /// `first_patience`, so that it gets through a busy executor's queue. Returns whether any wait.
   bool shed(Duration patience, Duration first_patience);
   void clear() noexcept;
 
  private:
+  void forget_unused();
+
   const Clock& clock_;
+  std::unordered_set<std::shared_ptr<Lane>> with_claims_;
   std::mutex mutex_;
   std::unordered_map<const Executor*, std::shared_ptr<Lane>> lanes_;
+  /// How many were in use at the last look.
+  std::size_t used_ = 0;
 };
 
 }  // namespace mainspring::detail::store

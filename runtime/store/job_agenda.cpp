@@ -29,14 +29,15 @@ TimePoint first_of(const JobEntry::Queue& queue) {
   return queue.empty() ? never : queue.begin()->first;
 }
 
-void unqueue(JobEntry& entry) {
-  if (entry.queue) std::exchange(entry.queue, nullptr)->erase(entry.place);
-}
-
 }  // namespace
 
 Viewpoint JobAgenda::viewpoint(const JobEntry& entry, TimePoint now) const noexcept {
   return {node_.id, *roll_, now, entry.row, entry.local->declared, entry.withdrawn, entry.held};
+}
+
+void JobAgenda::unqueue(JobEntry& entry) {
+  if (entry.queue) std::exchange(entry.queue, nullptr)->erase(entry.place);
+  claims_.remove(entry);
 }
 
 void JobAgenda::place(JobEntry& entry, TimePoint now) {
@@ -59,7 +60,7 @@ void JobAgenda::place(JobEntry& entry, TimePoint now) {
     if (view.is_unsettled()) return put(chores_, soon);
     const TimePoint next = view.next_claim();
     if (next > now && view.question()) return put(questions_, soon);
-    if (next != never) put(claims_[entry.local->lane.get()], next);
+    if (next != never) claims_.put(entry, *entry.local->lane, std::max(next, entry.not_before));
   } catch (const std::exception&) {
     put(chores_, soon);  // The visit reports it.
   }
@@ -142,7 +143,7 @@ void JobAgenda::clear() noexcept {
   by_row_.clear();
   chores_.clear();
   questions_.clear();
-  claims_.clear();
+  claims_ = {};
   unseen_ = 0;
   lock.unlock();
 }
@@ -179,14 +180,9 @@ void JobAgenda::answer(const Question& question, bool succeeded) {
 TimePoint JobAgenda::next_visit() {
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
-  TimePoint next = std::min(first_of(chores_), doubts_.empty() ? never : next_reading_);
+  const TimePoint next = std::min(first_of(chores_), doubts_.empty() ? never : next_reading_);
   if (!node_.is_claiming) return next;
-  next = std::min(next, first_of(questions_));
-  for (const auto& [lane, queue] : claims_) {
-    const TimePoint first = first_of(queue);
-    next = std::min(next, first > now ? first : now + lane->wait_for_room());
-  }
-  return next;
+  return std::min({next, first_of(questions_), claims_.next_opening(now)});
 }
 
 void JobAgenda::note_end(JobEntry& entry, JobEntry::Ended ended) {
@@ -229,20 +225,16 @@ std::vector<Visit> JobAgenda::plan() {
 
 // The lane that has waited longest goes first, and shares the batch with the others.
 void JobAgenda::plan_claims(std::vector<Visit>& visits, TimePoint now) {
-  std::erase_if(claims_, [](const auto& lane) { return lane.second.empty(); });
-  std::multimap<TimePoint, Lane*> due;
-  for (const auto& [lane, queue] : claims_) {
-    if (first_of(queue) <= now) due.emplace(first_of(queue), lane);
-  }
-  std::size_t left = batch_size, lanes_left = due.size();
-  for (const auto& [first, lane] : due) {
+  const auto openings = claims_.openings(now, batch_size);
+  std::size_t left = batch_size, lanes_left = openings.size();
+  for (const auto& [line, room] : openings) {
     const std::size_t share = (left + lanes_left - 1) / lanes_left;
-    left -= plan_claims(visits, claims_[lane], now, std::min(share, lane->room()));
+    left -= plan_claims(visits, *line, now, std::min(share, room));
     --lanes_left;
   }
 }
 
-std::size_t JobAgenda::plan_claims(std::vector<Visit>& visits, JobEntry::Queue& queue,
+std::size_t JobAgenda::plan_claims(std::vector<Visit>& visits, const JobEntry::Queue& queue,
                                    TimePoint now, std::size_t most) {
   std::size_t count = 0;
   for (auto next = queue.begin(); count < most && next != queue.end() && next->first <= now;) {
@@ -250,9 +242,7 @@ std::size_t JobAgenda::plan_claims(std::vector<Visit>& visits, JobEntry::Queue& 
     const auto news = doubted_.find(entry->row);
     if (news != doubted_.end() && time < news->second && news->second <= now) {
       // Another node has probably taken that slot, so jobs that are surely due go first.
-      auto moved = queue.extract(entry->place);
-      moved.value().first = news->second;
-      entry->place = queue.insert(std::move(moved)).position;
+      claims_.put(*entry, *entry->local->lane, news->second);
       continue;
     }
     visits.push_back(visit_of(*entry, Purpose::claim));

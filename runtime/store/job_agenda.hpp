@@ -1,8 +1,7 @@
 #pragma once
 
 #include "store/node.hpp"
-
-#include <set>
+#include "store/waitlist.hpp"
 
 namespace mainspring::detail::store {
 
@@ -50,6 +49,7 @@ struct JobEntry : std::enable_shared_from_this<JobEntry> {
   TimePoint not_before{};
   Queue* queue = nullptr;
   Queue::iterator place;
+  Waitlist<JobEntry>::Place turn;
 };
 
 /// One job's part in a transaction.
@@ -125,10 +125,11 @@ class JobAgenda {
   [[nodiscard]] Viewpoint viewpoint(const JobEntry& entry, TimePoint now) const noexcept;
   void follow_cluster(TimePoint now);
   void plan_claims(std::vector<Visit>& visits, TimePoint now);
-  std::size_t plan_claims(std::vector<Visit>& visits, JobEntry::Queue& queue, TimePoint now,
+  std::size_t plan_claims(std::vector<Visit>& visits, const JobEntry::Queue& queue, TimePoint now,
                           std::size_t most);
   void plan_readings(std::vector<Visit>& visits, TimePoint now);
   void doubt(RowId row, TimePoint changed);
+  void unqueue(JobEntry& entry);
   void place(JobEntry& entry, TimePoint now);
   void merge(Visit& visit, TimePoint now);
   void set_row(JobEntry& entry, RowId row);
@@ -146,7 +147,7 @@ class JobAgenda {
 
   /// An entry is in at most one of these. Only claims need room in a lane.
   JobEntry::Queue chores_, questions_;
-  std::unordered_map<Lane*, JobEntry::Queue> claims_;
+  Waitlist<JobEntry> claims_;
   std::size_t last_claims_ = 0;
 
   /// Rows to read again, the oldest doubt first.

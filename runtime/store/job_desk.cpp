@@ -257,7 +257,7 @@ void JobDesk::report(const Batch& batch) {
 
 void JobDesk::launch(const Visit& visit, const std::stop_token& term) {
   const auto claim = std::make_shared<JobClaim>(tray_, visit, term);
-  visit.local->lane->add(claim);
+  node_.lanes.add(visit.local->lane, claim);
   const StoredRun& run = claim->run;
   scheduler_.launch(visit.local->job,
                     {.run = {.scheduled_time = run.slot,

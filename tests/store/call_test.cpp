@@ -4,6 +4,8 @@
 #include "store/place.hpp"
 #include "support/errors.hpp"
 
+#include <ctime>
+#include <future>
 #include <set>
 
 using namespace mainspring;
@@ -174,6 +176,84 @@ TEST_CASE("a removed object's calls wait for the next of its name") {
   service.app.start();
   add_courier(service);
   CHECK(has_delivered(service, {"letter"}));
+}
+
+TEST_CASE("a call can remove its own object, and another can take the name at once") {
+  const Place place;
+  Service service(place);
+  service.app
+      .add<Courier>(Instance{"acme"},
+                    [&](const std::string& parcel) {
+                      service.parcels.add(parcel);
+                      service.app.remove("acme");
+                      add_courier(service, {"acme"}).deliver("second");
+                    })
+      .deliver("first");
+  service.app.start();
+  CHECK(has_delivered(service, {"first", "second"}));
+  service.app.stop();
+  CHECK(service.errors.all().empty());
+  CHECK(stored_calls(place) == "0");
+}
+
+TEST_CASE("a claimed call does not start once its object is being removed") {
+  const Place place;
+  Record<std::function<void()>> tasks;
+  Service service(place);
+  service.app.add_executor("held", make_executor([&](auto task) { tasks.add(task); }));
+  service.app.add_executor("other", {.max_size = 1});
+  service.app.set_async_executor("held");
+  add_courier(service, {"acme"}).deliver("letter");
+  service.app.start();
+  CHECK(eventually([&] { return !tasks.all().empty(); }));
+  service.app.submit("other", [&] { service.app.remove("acme"); }).get();
+  for (const auto& task : tasks.take()) task();
+  service.app.stop();
+  CHECK(service.parcels.all().empty());
+  CHECK(place.sql("SELECT count(*) FROM mainspring_calls WHERE node IS NULL AND attempts = 0") ==
+        "1");
+}
+
+TEST_CASE("a method that always has calls does not shut out another") {
+  const Place place;
+  Service service(place);
+  service.app.add_executor("async", {.max_size = 1});
+  Courier* busy = nullptr;
+  busy = &service.app.add<Courier>(Instance{"a"}, [&](const std::string& parcel) {
+    busy->deliver(parcel);
+    std::this_thread::sleep_for(15ms);  // Quick calls are claimed several at a time.
+  });
+  busy->deliver("again");
+  add_courier(service, {"b"}).deliver("letter");
+  service.app.start();
+  CHECK(has_delivered(service, {"letter"}));
+  service.app.stop();
+}
+
+TEST_CASE("idle durable methods and serial objects do not slow a call") {
+  const Place place;
+  std::promise<void> delivered;
+  Service service(place);
+  Courier& courier = service.app.add<Courier>(
+      [&](const std::string&) { std::exchange(delivered, {}).set_value(); });
+  service.app.start();
+  // Processor time, and the best of several, so that other load does not count.
+  const auto cost = [&] {
+    std::clock_t least = std::numeric_limits<std::clock_t>::max();
+    for (int round = 0; round < 5; ++round) {
+      const std::clock_t start = std::clock();
+      for (int i = 0; i < 20; ++i) {
+        const std::future<void> done = delivered.get_future();
+        courier.deliver("letter");
+        REQUIRE(done.wait_for(60s) == std::future_status::ready);
+      }
+      least = std::min(least, std::clock() - start);
+    }
+    return least;
+  };
+  const std::clock_t alone = cost();
+  for (int i = 0; i < 10'000; ++i) service.app.add<Journal>(Instance{std::to_string(i)});
+  CHECK(cost() < 5 * alone);
 }
 
 TEST_CASE("a durable method needs a store, and its arguments have a limit") {

@@ -1,6 +1,7 @@
 // What is particular to SQLite, and the rules of time: this store follows a manual clock.
 
 #include <mainspring/sqlite.hpp>
+#include "courier.mainspring.hpp"
 #include "store/place.hpp"
 #include "support/errors.hpp"
 
@@ -120,6 +121,20 @@ TEST_CASE("stored jobs keep the rules of time") {
     clock->advance(2400h);
     CHECK(log.seekg(0, std::ios::end).tellg() == size);
   }
+}
+
+TEST_CASE("the waiting calls of a removed object are reported") {
+  const Place place;
+  const auto clock = std::make_shared<ManualClock>();
+  Service service(place, {.call_backoff = 10s}, clock);
+  Courier& courier =
+      service.app.add<Courier>([](const std::string&) { throw std::runtime_error("not now"); });
+  service.app.start();
+  courier.deliver("letter");
+  clock->advance(1s);
+  service.app.remove(courier);
+  clock->advance(2min);
+  CHECK(service.has_logged("Courier::deliver: stored calls"));
 }
 
 TEST_CASE("a second user of a file is refused until the first has stopped") {

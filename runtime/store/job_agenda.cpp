@@ -29,6 +29,8 @@ TimePoint first_of(const JobEntry::Queue& queue) {
   return queue.empty() ? never : queue.begin()->first;
 }
 
+bool is_same_job(const Job& a, const Job& b) { return &a.name() == &b.name(); }
+
 }  // namespace
 
 Viewpoint JobAgenda::viewpoint(const JobEntry& entry, TimePoint now) const noexcept {
@@ -66,17 +68,23 @@ void JobAgenda::place(JobEntry& entry, TimePoint now) {
   }
 }
 
+bool JobAgenda::is_cancelled(const Job& job) const {
+  const std::optional<Job> named = scheduler_.find(job.name());
+  return !named || !is_same_job(*named, job);
+}
+
 void JobAgenda::declare(std::shared_ptr<const LocalJob> local) {
   const std::lock_guard lock(mutex_);
+  if (is_cancelled(local->job)) return;
   auto found = by_name_.find(local->job.name());
-  const bool is_new = found == by_name_.end();
-  if (is_new) {
+  if (found == by_name_.end()) {
     auto made = std::make_shared<JobEntry>(local->job.name());
     found = by_name_.emplace(made->name, made).first;
     ++unseen_;
   }
   JobEntry& entry = *found->second;
-  if (std::exchange(entry.withdrawn, false) || is_new) {
+  entry.withdrawn = false;
+  if (!entry.local || !is_same_job(entry.local->job, local->job)) {
     entry.wants_start_run = local->declared.policy.options.run_at_start;
   }
   entry.local.swap(local);
@@ -87,7 +95,7 @@ void JobAgenda::declare(std::shared_ptr<const LocalJob> local) {
 void JobAgenda::withdraw(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto found = by_name_.find(name);
-  if (found == by_name_.end()) return;
+  if (found == by_name_.end() || !is_cancelled(found->second->local->job)) return;
   JobEntry& entry = *found->second;
   entry.withdrawn = true;
   entry.wants_start_run = false;

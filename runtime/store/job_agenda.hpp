@@ -92,10 +92,13 @@ struct Question {
 /// that is out of date only causes a needless visit, or waits for the news of the change.
 class JobAgenda {
  public:
-  explicit JobAgenda(Node& node) noexcept : node_(node) {}
+  JobAgenda(Node& node, Scheduler& scheduler) noexcept : node_(node), scheduler_(scheduler) {}
+
+  // The scheduler tells of these outside its lock, so they can come in any order.
 
   void declare(std::shared_ptr<const LocalJob> local);
   void withdraw(const std::string& name);
+
   /// Other nodes have changed these rows; or, without any, maybe all.
   void doubt(const std::optional<News>& news);
   void complete(JobStatus& status) const;
@@ -123,6 +126,7 @@ class JobAgenda {
  private:
   [[nodiscard]] static Visit visit_of(JobEntry& entry, Visit::Purpose purpose);
   [[nodiscard]] Viewpoint viewpoint(const JobEntry& entry, TimePoint now) const noexcept;
+  [[nodiscard]] bool is_cancelled(const Job& job) const;
   void follow_cluster(TimePoint now);
   void plan_claims(std::vector<Visit>& visits, TimePoint now);
   std::size_t plan_claims(std::vector<Visit>& visits, const JobEntry::Queue& queue, TimePoint now,
@@ -135,6 +139,7 @@ class JobAgenda {
   void set_row(JobEntry& entry, RowId row);
 
   Node& node_;
+  Scheduler& scheduler_;
   mutable std::mutex mutex_;
   std::unordered_map<std::string_view, std::shared_ptr<JobEntry>> by_name_;
   std::unordered_map<RowId, JobEntry*> by_row_;

@@ -9,7 +9,10 @@ namespace mainspring::detail::store {
 class JobDesk {
  public:
   JobDesk(Node& node, Scheduler& scheduler) noexcept
-      : agenda(node), node_(node), scheduler_(scheduler), tray_(node.lease, *node.wakeup) {}
+      : agenda(node, scheduler),
+        node_(node),
+        scheduler_(scheduler),
+        tray_(node.lease, *node.wakeup) {}
 
   /// For the dispatcher's thread: at most one transaction. Throws Error.
   void work();

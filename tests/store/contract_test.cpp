@@ -1,5 +1,6 @@
 // What both stores promise of jobs. It runs once for each.
 
+#include "schedule/delegate.hpp"
 #include "store/place.hpp"
 #include "support/errors.hpp"
 
@@ -208,6 +209,22 @@ TEST_CASE("cancel keeps a job in the store, and purge forgets it") {
   service.schedule("job", fixed_rate(1h));
   REQUIRE(service.has_run(2));
   CHECK(service.runs.all()[1].fencing_token > service.runs.all()[0].fencing_token);
+}
+
+TEST_CASE("news of a cancelled job that comes late does not touch the next of its name") {
+  const Place place;
+  Service service(place);
+  service.app.start();
+  const Job old = service.schedule("job", fixed_rate(1h, 1h));
+  old.cancel();
+  const Job job = service.schedule("job", fixed_rate(1h, 1h));
+
+  // The scheduler tells the store outside its lock, so another thread can overtake it.
+  auto& delegate = dynamic_cast<detail::Delegate&>(*service.store);
+  SUBCASE("its cancel") { delegate.withdraw("job"); }
+  SUBCASE("its start") { delegate.declare(old, fixed_rate(1h, 1h), {}); }
+  job.run_now();
+  CHECK(service.has_run(1));
 }
 
 TEST_CASE("a job can change itself, and a node-scoped one is not stored") {

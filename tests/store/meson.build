@@ -12,7 +12,7 @@ store_test = executable(
   'postgres_test.cpp',
   'sqlite_test.cpp',
   tables.process('courier.hpp'),
-  dependencies: [test_dep, store_dependencies, sqlite3, libpq],
+  dependencies: [test_dep, mainspring_internal_dep, store_dependencies, sqlite3, libpq],
 )
 store_node = executable(
   'store_node',

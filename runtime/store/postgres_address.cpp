@@ -1,7 +1,9 @@
 #include "store/postgres_address.hpp"
 
 #include "store/database.hpp"
+#include "time/text.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 namespace mainspring::detail::store {
@@ -30,6 +32,21 @@ bool has_unescaped_password(std::string_view url) {
   if (login_end == std::string_view::npos) return false;
   url.remove_prefix(login_end + 1);
   return url.substr(0, url.find('?')).find('@') != std::string_view::npos;
+}
+
+// libpq and the server quote the other settings in their errors.
+void refuse_stray_password(const std::string& key, std::string value) {
+  if (key.ends_with("password")) return;
+  std::ranges::transform(value, value.begin(), to_lower);
+  if (value.find("password=") != std::string::npos || value.find("pwd=") != std::string::npos) {
+    throw Error(postgres_message("the URL has a password inside its " + key +
+                                 "; put spaces between key=value pairs, and '?' and then '&' "
+                                 "before a URL's parameters"));
+  }
+  // What is left of "user:password@host" when a '#' in the password has begun a comment.
+  if (key == "port" && value.find_first_not_of("0123456789, ") != std::string::npos) {
+    throw Error(postgres_message("the URL's port is not a number; is the URL cut short?"));
+  }
 }
 
 }  // namespace
@@ -62,7 +79,9 @@ PostgresAddress::PostgresAddress(std::string_view url) {
         "pairs"));
   }
   for (const PQconninfoOption* option = parsed.get(); option->keyword; ++option) {
-    if (option->val) settings_[option->keyword] = option->val;
+    if (!option->val) continue;
+    refuse_stray_password(option->keyword, option->val);
+    settings_[option->keyword] = option->val;
   }
 }
 

@@ -118,6 +118,8 @@ TEST_CASE("a refused login or a bad URL is an error that does not hold the passw
       {"postgresql://mainspring:hunter2%zz" + server, "cannot read the URL"},
       {"postgre://mainspring:hunter2" + server, "cannot read the URL"},
       {"password='hunter2", "cannot read the URL"},
+      {"postgresql://127.0.0.1:hunter2", "port"},
+      {place.address + "&user=mainspring%3BPassword%3Dhunter2", "inside its user"},
       {" ", "the URL is empty"}};
   for (const auto& row : rows) {
     const std::string message = error_of([&] { App().use(postgres(row.first)); });

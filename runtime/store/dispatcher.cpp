@@ -57,8 +57,10 @@ std::optional<TimePoint> Dispatcher::work() noexcept {
     if (calls_first_) calls_.work();
     jobs_.work();
     if (!calls_first_) calls_.work();
+    sweeper_.work();
     node_.outage.end(Outage::Witness::dispatcher);
-    return std::min({shed_claims(), jobs_.agenda.next_visit(), calls_.next_visit()});
+    return std::min(
+        {shed_claims(), jobs_.agenda.next_visit(), calls_.next_visit(), sweeper_.next_visit()});
   } catch (const std::exception& error) {
     node_.outage.begin(Outage::Witness::dispatcher, error.what());
     calls_.doubt(std::nullopt);

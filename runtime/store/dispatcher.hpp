@@ -2,6 +2,7 @@
 
 #include "store/call_desk.hpp"
 #include "store/job_desk.hpp"
+#include "store/job_sweeper.hpp"
 
 namespace mainspring::detail::store {
 
@@ -10,7 +11,7 @@ namespace mainspring::detail::store {
 class Dispatcher {
  public:
   Dispatcher(Node& node, JobDesk& jobs, CallDesk& calls) noexcept
-      : node_(node), jobs_(jobs), calls_(calls) {}
+      : node_(node), jobs_(jobs), calls_(calls), sweeper_(node, jobs.agenda) {}
 
   void start();
   /// Once nothing runs. Waits until what has ended is recorded, but not beyond the timeout.
@@ -26,6 +27,7 @@ class Dispatcher {
   Node& node_;
   JobDesk& jobs_;
   CallDesk& calls_;
+  JobSweeper sweeper_;
   bool calls_first_ = false;
   std::atomic<bool> is_stopping_{false};
   std::unique_ptr<Clock::Alarm> alarm_;

@@ -24,6 +24,7 @@ StoreOptions checked(StoreOptions options) {
   require(options.lease >= 500ms && options.lease <= 24h, "lease must be from 500ms to 24h");
   require(options.timeout >= 500ms && options.timeout <= 1h, "timeout must be from 500ms to 1h");
   require(options.history >= 0 && options.history <= 100'000, "history must be from 0 to 100,000");
+  require(options.retention >= 1s, "retention must be 1s or more");
   require(options.call_retries >= 0 && options.call_retries <= 1'000'000,
           "call_retries must be from 0 to 1,000,000");
   require(options.call_backoff >= 0ns && options.call_backoff <= 24h,

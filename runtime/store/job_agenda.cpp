@@ -135,6 +135,11 @@ void JobAgenda::check(Health& health) const {
   for (const auto& [name, fault] : faults_) health.add({Health::Level::degraded, name, fault});
 }
 
+bool JobAgenda::has(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  return by_name_.contains(name);
+}
+
 bool JobAgenda::has_seen_all() const {
   const std::lock_guard lock(mutex_);
   return unseen_ == 0;

@@ -103,6 +103,7 @@ class JobAgenda {
   void doubt(const std::optional<News>& news);
   void complete(JobStatus& status) const;
   void check(Health& health) const;
+  [[nodiscard]] bool has(std::string_view name) const;
   /// Whether every job's row has been read.
   [[nodiscard]] bool has_seen_all() const;
   [[nodiscard]] bool holds_runs() const;

@@ -42,6 +42,7 @@ void JobEditor::record_declaration() {
     auto mine = std::ranges::find(all, from_.declared.schedule, &SharedJob::Declaration::schedule);
     if (mine == all.end()) mine = all.insert(mine, {from_.declared.schedule, {}});
     mine->nodes.push_back(from_.self);
+    job_.orphaned.reset();
   }
   const auto unused = std::ranges::find_if(all, [](const auto& one) { return one.nodes.empty(); });
   if (!from_.withdrawn && all.size() > remembered_declarations && unused != all.end()) {

@@ -62,7 +62,7 @@ bool JobView::is_unsettled() const {
   const auto& all = job_.declarations;
   const bool is_known =
       std::ranges::count(all, from_.declared.schedule, &SharedJob::Declaration::schedule) != 0;
-  return (!is_known && !from_.withdrawn) ||
+  return ((!is_known || job_.orphaned) && !from_.withdrawn) ||
          !std::ranges::all_of(all, [&](const auto& one) { return declaration_is_right(one); }) ||
          declaration_in_force() != job_.current || clock_was_corrected() ||
          std::ranges::any_of(job_.runs, [&](const StoredRun& run) { return is_abandoned(run); });

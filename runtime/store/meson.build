@@ -19,6 +19,7 @@ store_engine = static_library(
   'job_agenda.cpp',
   'job_desk.cpp',
   'job_editor.cpp',
+  'job_sweeper.cpp',
   'job_view.cpp',
   'lease.cpp',
   'records.cpp',

@@ -61,8 +61,11 @@ inline constexpr Query write_jobs{
     "UPDATE mainspring_jobs SET state = $2 WHERE id = $1",
     "UPDATE mainspring_jobs job SET state = given.state FROM unnest($1, $2) given (id, state) "
     "WHERE job.id = given.id"};
-inline constexpr Query erase_job{
-    "DELETE FROM mainspring_jobs WHERE application = $1 AND name = $2 RETURNING id"};
+inline constexpr Query list_jobs{
+    "SELECT id, name FROM mainspring_jobs WHERE application = $1 AND name > $2 "
+    "ORDER BY name LIMIT $3"};
+inline constexpr Query erase_jobs{"DELETE FROM mainspring_jobs WHERE id = $1",
+                                  "DELETE FROM mainspring_jobs WHERE id = ANY ($1)"};
 
 // History
 
@@ -74,7 +77,8 @@ inline constexpr Query read_history{
     "SELECT run FROM mainspring_history "
     "WHERE job = (SELECT id FROM mainspring_jobs WHERE application = $1 AND name = $2) "
     "ORDER BY number DESC LIMIT $3"};
-inline constexpr Query erase_history{"DELETE FROM mainspring_history WHERE job = $1"};
+inline constexpr Query erase_history{"DELETE FROM mainspring_history WHERE job = $1",
+                                     "DELETE FROM mainspring_history WHERE job = ANY ($1)"};
 
 // Calls
 

@@ -74,6 +74,8 @@ struct SharedJob {
   /// An operator's trigger, in place of the declared one.
   std::optional<StoredTrigger> rescheduled;
   bool paused = false;
+  /// When it was first found that no node has the job.
+  std::optional<TimePoint> orphaned;
 
   TimePoint slot = never;
   /// The next slot will be known when the runs end, and a custom trigger has been asked.
@@ -147,7 +149,7 @@ auto fields(Of<SharedJob::Declaration> auto& r, Stored) { return std::tie(r.sche
 auto fields(Of<SharedJob> auto& r, Stored) {
   return std::tie(r.declarations, r.current, r.rescheduled, r.paused, r.slot, r.awaits_runs,
                   r.planned, r.last_slot, r.token, r.runs, r.recorded, r.last_run, r.last_result,
-                  r.last_success, r.counts, r.total_run_time, r.last_error);
+                  r.last_success, r.counts, r.total_run_time, r.last_error, r.orphaned);
 }
 auto fields(Of<News> auto& r, Stored) { return std::tie(r.from, r.nodes, r.jobs, r.method); }
 

@@ -156,11 +156,26 @@ void Tables::write_jobs(std::span<const RowId> ids, std::span<const std::string>
   run(sql::write_jobs, {ids, states});
 }
 
-void Tables::erase_job(std::string_view name) {
-  for (const Row& row : run(sql::erase_job, {application_, name})) {
-    run(sql::erase_history, {row[0].number});
-    tell({.jobs = {row[0].number}});
+std::vector<std::pair<RowId, std::string>> Tables::list_jobs(std::string_view name,
+                                                             std::size_t limit) {
+  std::vector<std::pair<RowId, std::string>> jobs;
+  for (Row& row : run(sql::list_jobs, {application_, name, limit_of(limit)})) {
+    jobs.emplace_back(row[0].number, std::move(row[1].text));
   }
+  return jobs;
+}
+
+void Tables::erase_job(const std::string& name) {
+  for (const Row& row : run(sql::find_jobs, {application_, std::span(&name, 1)})) {
+    erase_jobs({row[0].number});
+  }
+}
+
+void Tables::erase_jobs(const std::vector<RowId>& ids) {
+  if (ids.empty()) return;
+  run(sql::erase_jobs, {ids});
+  run(sql::erase_history, {ids});
+  tell({.jobs = ids});
 }
 
 // Each job has a ring of places, so that nothing is ever left to delete.

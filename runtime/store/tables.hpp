@@ -71,7 +71,11 @@ class Tables {
   /// Leaves out those that another node has locked.
   States lock_jobs(std::span<const RowId> ids);
   void write_jobs(std::span<const RowId> ids, std::span<const std::string> states);
-  void erase_job(std::string_view name);
+  /// The first by name that come after `name`.
+  std::vector<std::pair<RowId, std::string>> list_jobs(std::string_view name, std::size_t limit);
+  void erase_job(const std::string& name);
+  /// With their histories.
+  void erase_jobs(const std::vector<RowId>& ids);
 
   /// Each job's entries are next to each other, in order.
   void write_history(std::span<const HistoryEntry> entries);

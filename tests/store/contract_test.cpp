@@ -211,6 +211,40 @@ TEST_CASE("cancel keeps a job in the store, and purge forgets it") {
   CHECK(service.runs.all()[1].fencing_token > service.runs.all()[0].fencing_token);
 }
 
+TEST_CASE("a one-shot job that purges itself leaves nothing") {
+  const Place place;
+  Service service(place);
+  service.app.start();
+  service.app.schedule("job", once(), [&](const Run& run) {
+    service.app.job("job").purge();
+    service.runs.add(run);
+  });
+  CHECK(service.has_run(1));
+  service.app.stop();
+  CHECK(place.sql("SELECT count(*) FROM mainspring_jobs") == "0");
+  CHECK(place.sql("SELECT count(*) FROM mainspring_history") == "0");
+  CHECK_FALSE(service.has_logged("refused"));
+}
+
+TEST_CASE("jobs that no node has had for the retention are deleted") {
+  const Place place;
+  {
+    Service service(place);
+    for (int i = 0; i < 1100; ++i) service.schedule("gone " + std::to_string(i), once());
+    service.schedule("kept", once());
+    service.app.start();
+    REQUIRE(service.has_run(1101));
+  }
+  Service service(place, {.retention = 1s});
+  service.schedule("kept", once());
+  const Job cancelled = service.schedule("cancelled", fixed_rate(1h, 1h));
+  service.app.start();
+  cancelled.cancel();
+  CHECK(eventually([&] { return place.sql("SELECT count(*) FROM mainspring_jobs") == "1"; }));
+  CHECK(place.sql("SELECT count(*) FROM mainspring_history") == "1");
+  CHECK(service.runs.all().empty());
+}
+
 TEST_CASE("news of a cancelled job that comes late does not touch the next of its name") {
   const Place place;
   Service service(place);
@@ -340,6 +374,7 @@ TEST_CASE("misuse is refused") {
                                                        {{.lease = 1ms}, "lease"},
                                                        {{.timeout = 0s}, "timeout"},
                                                        {{.history = -1}, "history"},
+                                                       {{.retention = 0s}, "retention"},
                                                        {{.call_retries = -1}, "call_retries"},
                                                        {{.call_backoff = -1s}, "call_backoff"}};
   for (const auto& row : rows) check_error([&] { (void)place.open(row.first); }, row.second);

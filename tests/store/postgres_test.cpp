@@ -72,6 +72,22 @@ TEST_CASE("a claim that does not get to start is given back") {
   CHECK(stalled.runs.all().empty());
 }
 
+TEST_CASE("a job that only another node has outlasts the retention") {
+  const Place place;
+  Service owner(place), other(place, {.retention = 1s});
+  owner.schedule("job", once());
+  owner.app.start();
+  REQUIRE(eventually([&] { return !owner.store->history("job", 1).empty(); }));
+  const Job witness = other.schedule("witness", Trigger());
+  other.app.start();
+  witness.cancel();
+  CHECK(eventually([&] {
+    return place.sql("SELECT count(*) FROM mainspring_jobs WHERE name = 'witness'") == "0";
+  }));
+  CHECK(owner.store->history("job", 1).size() == 1);
+  CHECK(owner.runs.all().size() == 1);
+}
+
 TEST_CASE("a lease is renewed past the deadline of a stop") {
   const Place place;
   Gate gate;
@@ -98,6 +114,17 @@ TEST_CASE("an idle node asks nothing between renewals") {
                "WHERE application_name = '" +
                label + "'") == "t";
   }));
+}
+
+TEST_CASE("a step of the database's clock is noticed") {
+  const Place place;
+  Service service(place, {.lease = 1s});
+  service.schedule("job", once(1h));
+  service.app.start();
+  place.sql(
+      "CREATE OR REPLACE FUNCTION mainspring_now() RETURNS bigint LANGUAGE sql STABLE AS "
+      "'SELECT (extract(epoch FROM statement_timestamp()) * 1000 + 3600000)::bigint * 1000000'");
+  CHECK(service.has_run(1));
 }
 
 TEST_CASE("a URL is read as people save it") {

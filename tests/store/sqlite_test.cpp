@@ -123,6 +123,27 @@ TEST_CASE("stored jobs keep the rules of time") {
   }
 }
 
+TEST_CASE("a job is kept for 30 days from when a node last had it") {
+  const Place place;
+  const auto clock = std::make_shared<ManualClock>();
+  StoreOptions options;
+  SUBCASE("by default") {}
+  SUBCASE("or for good") { options.retention = Duration::max(); }
+  Service service(place, options, clock);
+  service.app.start();
+  const auto come_and_go = [&](int days_away) {
+    const Job job = service.schedule("job", once());
+    clock->advance(1s);
+    job.cancel();
+    clock->advance(std::chrono::days(days_away));
+    return place.sql("SELECT count(*) FROM mainspring_jobs");
+  };
+  CHECK(come_and_go(29) == "1");
+  CHECK(come_and_go(29) == "1");
+  CHECK(come_and_go(33) == (options.retention == Duration::max() ? "1" : "0"));
+  CHECK(service.runs.all().size() == 1);
+}
+
 TEST_CASE("the waiting calls of a removed object are reported") {
   const Place place;
   const auto clock = std::make_shared<ManualClock>();

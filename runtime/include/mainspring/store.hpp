@@ -26,6 +26,8 @@ struct StoreOptions {
   int call_retries = 10;
   /// The wait before a durable call's first retry. It doubles for each further one.
   Duration call_backoff = std::chrono::seconds(1);
+  /// How long a job that no node has stays stored. `Duration::max()` keeps it for good.
+  Duration retention = std::chrono::days(30);
 };
 
 /// Keeps an App's cluster-scoped jobs and durable calls in a database. <mainspring/sqlite.hpp> and

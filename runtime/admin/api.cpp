@@ -128,7 +128,7 @@ Response summary(Subject& subject, const Call&) {
     conditions[condition_names[i]] = census->counts()[i];
   }
   return json_response({{"now", now(subject)},
-                        {"jobs", census->jobs().size()},
+                        {"jobs", census->names().size()},
                         {"conditions", std::move(conditions)},
                         {"has_store", find_store(subject.app) != nullptr}});
 }

@@ -30,10 +30,14 @@ std::string_view to_string(Condition condition) noexcept {
   return condition_names[static_cast<std::size_t>(condition)];
 }
 
-Census::Census(const App& app) : jobs_(app.jobs()) {
-  conditions_.reserve(jobs_.size());
-  for (const Job& job : jobs_) {
-    conditions_.push_back(condition_of(job.status()));
+Census::Census(const App& app) : app_(app) {
+  const std::vector<Job> jobs = app.jobs();
+  names_.reserve(jobs.size());
+  conditions_.reserve(jobs.size());
+  for (const Job& job : jobs) {
+    JobStatus status = job.status();
+    conditions_.push_back(condition_of(status));
+    names_.push_back(std::move(status.name));
     ++counts_[static_cast<std::size_t>(conditions_.back())];
   }
 }
@@ -42,16 +46,15 @@ JobPage Census::find(const JobQuery& query) const {
   struct Match {
     Condition rank;
     std::string_view name;
-    const Job* job;
   };
   std::vector<Match> matches;
-  matches.reserve(jobs_.size());
-  for (std::size_t i = 0; i < jobs_.size(); ++i) {
+  matches.reserve(names_.size());
+  for (std::size_t i = 0; i < names_.size(); ++i) {
     if (!query.conditions[static_cast<std::size_t>(conditions_[i])]) continue;
-    const std::string& name = jobs_[i].name();
+    const std::string& name = names_[i];
     if (!contains_word(name, query.search)) continue;
     // Healthy jobs share one rank, so that a row stays in its place when it runs or is paused.
-    matches.push_back({std::min(conditions_[i], Condition::running), name, &jobs_[i]});
+    matches.push_back({std::min(conditions_[i], Condition::running), name});
   }
 
   // Only the page is sorted, so any page takes linear time.
@@ -64,7 +67,9 @@ JobPage Census::find(const JobQuery& query) const {
   std::ranges::partial_sort(first, last, matches.end(), {}, order);
 
   JobPage page{matches.size(), {}};
-  for (auto match = first; match != last; ++match) page.jobs.push_back(*match->job);
+  for (auto match = first; match != last; ++match) {
+    if (auto job = app_.find_job(match->name)) page.jobs.push_back(*std::move(job));
+  }
   return page;
 }
 

@@ -30,10 +30,12 @@ struct JobQuery {
 struct JobPage {
   /// How many jobs match, on all pages.
   std::size_t total = 0;
+  /// Without those that have gone since.
   std::vector<Job> jobs;
 };
 
-/// The condition of every job at one moment. Immutable.
+/// The condition of every job at one moment. Immutable. It holds names, because a handle would keep
+/// a finished job in the App.
 class Census {
  public:
   explicit Census(const App& app);
@@ -41,12 +43,13 @@ class Census {
   /// Stuck, overdue and failing jobs come first, and then the rest, each by name.
   [[nodiscard]] JobPage find(const JobQuery& query) const;
   /// In the App's order, in which jobs that were added at the start come first.
-  [[nodiscard]] const std::vector<Job>& jobs() const noexcept { return jobs_; }
+  [[nodiscard]] const std::vector<std::string>& names() const noexcept { return names_; }
   /// By Condition.
   [[nodiscard]] const auto& counts() const noexcept { return counts_; }
 
  private:
-  std::vector<Job> jobs_;
+  const App& app_;
+  std::vector<std::string> names_;
   std::vector<Condition> conditions_;
   std::array<std::size_t, condition_names.size()> counts_{};
 };

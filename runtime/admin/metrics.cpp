@@ -124,9 +124,9 @@ std::map<std::string, JobStatus> Metrics::choose_jobs(const App& app, const Cens
   std::erase_if(places_, [&](const auto& entry) {
     return now - entry.second.seen > place_kept_for && !app.find_job(entry.second.job);
   });
-  for (const Job& job : census.jobs()) {
+  for (const std::string& name : census.names()) {
     if (places_.size() >= max_jobs_) break;
-    places_.try_emplace(valid_utf8(job.name()), Place{job.name(), now});
+    places_.try_emplace(valid_utf8(name), Place{name, now});
   }
 
   std::map<std::string, JobStatus> chosen;
@@ -156,7 +156,7 @@ std::string Metrics::render(const App& app, const Census& census, const Totals& 
 
   const auto chosen = choose_jobs(app, census);
   samples.add("jobs_without_metrics", "Jobs past max_job_metrics, which are only in the totals.",
-              {}, census.jobs().size() - std::min(chosen.size(), census.jobs().size()));
+              {}, census.names().size() - std::min(chosen.size(), census.names().size()));
   for (const auto& [label, status] : chosen) add_job(samples, label, status);
   return samples.text();
 }

@@ -52,6 +52,13 @@ class Listing(Case):
         self.assertEqual(sum(map(names, pages), []), sorted(f"Tenant sync {i}" for i in range(250)))
         self.assertEqual(len(service.get("/api/jobs")["jobs"]), 100)
 
+    def test_being_watched_keeps_no_finished_job(self):
+        service = self.service("add_one_shots 10500 job", "start", "advance 2s")
+        self.assertEqual(service.get("/api/summary")["conditions"]["finished"], 10500)
+        service.do("add quick one more")
+        eventually(lambda: service.get("/api/summary")["conditions"]["scheduled"] == 1)
+        self.assertEqual(service.get("/api/summary")["conditions"]["finished"], 10000)
+
     def test_any_name_can_be_reached_by_its_id(self):
         shown = {name: name for name in ["a/pause", "50% + 1?&", "<b>\"'\\", "..", "..!", "订单"]}
         shown["bad \udcff\udce8"] = r"bad \xFF\xE8"

@@ -106,8 +106,9 @@ class Service {
 #ifdef WITH_SQLITE
     if (command == "sqlite") app_.use(mainspring::sqlite(argument, {.node = name}));
 #endif
-    if (command == "add_many") {
-      for (int i = std::stoi(argument); i-- > 0;) add("quick", name + std::to_string(i));
+    if (command == "add_many" || command == "add_one_shots") {
+      const std::string kind = command == "add_many" ? "quick" : "once";
+      for (int i = std::stoi(argument); i-- > 0;) add(kind, name + std::to_string(i));
     }
   }
 
@@ -118,6 +119,7 @@ class Service {
       return [this, duration] { app_.clock().sleep_for(duration, app_.stop_token()); };
     };
     if (kind == "quick") app_.schedule(name, rate, [] {});
+    if (kind == "once") app_.schedule(name, mainspring::once(1s), [] {});
     if (kind == "slow") app_.schedule(name, mainspring::fixed_delay(10s, 10s), sleep(2s));
     if (kind == "failing") app_.schedule(name, rate, [name] { throw std::runtime_error(name); });
     if (kind == "stuck")

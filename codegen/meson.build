@@ -61,6 +61,7 @@ mainspring_tool = executable(
   'scan/accounting.cpp',
   'scan/annotation_reader.cpp',
   'scan/attribute_parser.cpp',
+  'scan/bound_type.cpp',
   'scan/clang.cpp',
   'scan/class_reader.cpp',
   'scan/compile_database.cpp',

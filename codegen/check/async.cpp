@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 namespace mainspring::codegen {
 namespace {
 
@@ -261,6 +263,25 @@ void check_virtual_bases(const Table& table, Diagnostics& diagnostics) {
   }
 }
 
+// The subclass's override must know which one body it stands for.
+void check_bodies(const Table& table, Diagnostics& diagnostics) {
+  std::set<std::pair<std::string_view, std::vector<std::string>>> reported;
+  for (const TableMethod& method : table.methods) {
+    if (method.async() == nullptr || (method.rival == nullptr && !method->is_pure)) continue;
+    if (!reported.emplace(method->name, method->signature).second) continue;
+    const std::string problem =
+        method.rival != nullptr
+            ? fmt::format("and another like it from '{}'; one override would replace both",
+                          method.rival->name)
+            : "through a template in which the scan cannot find its override";
+    diagnostics
+        .error(table.type->place, fmt::format("'{}' inherits the [[async]] method '{}' {}",
+                                              table.type->name, method.title(), problem))
+        .fix(fmt::format("override it in '{}', and call the one that you mean", table.type->name),
+             declaration_of(*method.declared) + " override;");
+  }
+}
+
 }  // namespace
 
 std::string declaration_of(const Method& method) {
@@ -292,7 +313,9 @@ void check_async(const Table& table, Diagnostics& diagnostics) {
         .note("Mainspring makes methods asynchronous in a subclass, which is itself final")
         .fix("remove 'final'", fmt::format("class {} ...", table.type->short_name));
   }
-  if (table.has_subclass()) check_virtual_bases(table, diagnostics);
+  if (!table.has_subclass()) return;
+  check_virtual_bases(table, diagnostics);
+  check_bodies(table, diagnostics);
 }
 
 }  // namespace mainspring::codegen

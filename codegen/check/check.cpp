@@ -119,10 +119,11 @@ void check_table(Table& table, const Unit& unit, Diagnostics& diagnostics) {
   for (const TableField& field : table.fields) {
     check_reachable(table, field, diagnostics);
     if (!field->is_addressable) {
-      diagnostics.error(field->place,
-                        fmt::format("'{}' cannot be annotated, because a reference or a bit-field "
-                                    "has no address; make it an ordinary member",
-                                    field.title()));
+      diagnostics.error(
+          field->place,
+          fmt::format("'{}' cannot be annotated, because a reference, a bit-field or a "
+                      "thread_local has no address of its own; make it an ordinary member",
+                      field.title()));
     }
   }
   check_job_names(table, diagnostics);

@@ -31,25 +31,68 @@ bool can_be_called(const Method& method) {
          std::all_of(method.parameters.begin(), method.parameters.end(), is_whole);
 }
 
-// Clang knows what a method overrides, except through a base that depends on a template parameter.
-bool may_override(const Method& method, const TableMethod& inherited) {
-  const auto same = [](const Parameter& a, const Parameter& b) {
-    const auto is_open = [](const Type& t) {
-      return t.spelling.find("-parameter-") != std::string::npos;
-    };
-    return a.type.spelling == b.type.spelling || is_open(a.type) || is_open(b.type);
+bool may_be_same_type(const std::string& a, const std::string& b) {
+  return a == b || a.find('?') != std::string::npos || b.find('?') != std::string::npos;
+}
+
+template <class Compare>
+bool have_one_signature(const Method& a, const Method& b, Compare same_type) {
+  return a.name == b.name && a.is_const == b.is_const && a.qualifier == b.qualifier &&
+         std::equal(a.signature.begin(), a.signature.end(), b.signature.begin(), b.signature.end(),
+                    same_type);
+}
+
+// Which of `candidates` a method of `type` overrides. Clang says so, but not through a base that
+// depends on a template parameter, and by an id that all the instances of a template share.
+std::vector<const TableMethod*> overridden_among(std::span<const TableMethod* const> candidates,
+                                                 const Method& method, const Class& type) {
+  const auto is_named = [&](const TableMethod* m) { return contains(method.overrides, (*m)->id); };
+  const auto is_exact = [&](const TableMethod* m) {
+    return m->is_virtual && have_one_signature(method, *m->declared, std::equal_to());
   };
-  return inherited->is_virtual && inherited->name == method.name &&
-         inherited->is_const == method.is_const &&
-         std::equal(method.parameters.begin(), method.parameters.end(),
-                    inherited->parameters.begin(), inherited->parameters.end(), same);
+  const bool has_exact = std::any_of(candidates.begin(), candidates.end(), is_exact);
+  const auto fits = [&](const TableMethod* m) {
+    return has_exact ? is_exact(m)
+                     : m->is_virtual && have_one_signature(method, *m->declared, may_be_same_type);
+  };
+  std::vector<const TableMethod*> overridden;
+  for (const TableMethod* candidate : candidates) {
+    const auto has_its_id = [&](const TableMethod* m) { return (*m)->id == (*candidate)->id; };
+    const bool is_alone = std::count_if(candidates.begin(), candidates.end(), has_its_id) == 1;
+    if (is_named(candidate)
+            ? is_alone || have_one_signature(method, *candidate->declared, may_be_same_type)
+            : type.is_templated && fits(candidate)) {
+      overridden.push_back(candidate);
+    }
+  }
+  return overridden;
+}
+
+void find_rivals(std::vector<TableMethod>& methods) {
+  std::unordered_multimap<std::string_view, const TableMethod*> virtual_by_name;
+  for (const TableMethod& method : methods) {
+    if (method.is_virtual) virtual_by_name.emplace(method->name, &method);
+  }
+  const auto same = [](const std::string& a, const std::string& b) {
+    return a == b && a.find('?') == std::string::npos;
+  };
+  for (TableMethod& method : methods) {
+    if (method.async() == nullptr) continue;
+    for (auto [other, last] = virtual_by_name.equal_range(method->name); other != last; ++other) {
+      const TableMethod& rival = *other->second;
+      if (rival.owner != method.owner &&
+          have_one_signature(*method.declared, *rival.declared, same)) {
+        method.rival = rival.owner;
+      }
+    }
+  }
 }
 
 // Every member of a class and its bases, annotated or not.
 struct Flat {
   Table table;
-  /// The ids of the methods that are overridden, and so are not in the table.
-  std::set<std::string> overridden;
+  /// The methods that are overridden, and so are not in the table.
+  std::set<const Method*> overridden;
 };
 
 class Flattener {
@@ -65,9 +108,13 @@ class Flattener {
       flat.table.fields.push_back({&field, &type, field.annotations, field.access});
     }
     std::vector<TableMethod>& methods = flat.table.methods;
-    std::erase_if(methods, [&](const TableMethod& m) { return flat.overridden.contains(m->id); });
-    flat.table.is_abstract = type.is_abstract || std::any_of(methods.begin(), methods.end(),
-                                                             [](auto& m) { return m->is_pure; });
+    std::erase_if(methods,
+                  [&](const TableMethod& m) { return flat.overridden.contains(m.declared); });
+    // Clang cannot tell what a template leaves pure in a base that depends on its parameters.
+    const auto is_pure = [](const TableMethod& method) { return method->is_pure; };
+    flat.table.is_abstract =
+        type.is_abstract ||
+        (type.is_templated && std::any_of(methods.begin(), methods.end(), is_pure));
     return done_[&type] = std::move(flat);
   }
 
@@ -112,25 +159,17 @@ class Flattener {
 
   static void add_methods(Flat& flat, const Class& type) {
     std::vector<TableMethod>& methods = flat.table.methods;
-    std::unordered_multimap<std::string_view, std::size_t> inherited_by_name;
-    for (std::size_t i = 0; i < methods.size(); ++i) inherited_by_name.emplace(methods[i]->name, i);
+    std::unordered_map<std::string_view, std::vector<const TableMethod*>> inherited_by_name;
+    methods.reserve(methods.size() + type.methods.size());  // So that these pointers stay valid.
+    for (const TableMethod& method : methods) inherited_by_name[method->name].push_back(&method);
     const Annotation* class_async = find(flat.table.annotations, "async");
 
     for (const Method& method : type.methods) {
       TableMethod entry{{&method, &type, method.annotations, method.access}};
-      std::set<std::size_t> overridden;
-      const auto [first, last] = inherited_by_name.equal_range(method.name);
-      for (auto candidate = first; candidate != last; ++candidate) {
-        const TableMethod& inherited = methods[candidate->second];
-        if (contains(method.overrides, inherited->id) ||
-            (type.is_templated && inherited.owner->is_templated &&
-             may_override(method, inherited))) {
-          overridden.insert(candidate->second);
-        }
-      }
-      for (const std::size_t index : overridden) {
-        merge(entry.annotations, methods[index].annotations);
-        flat.overridden.insert(methods[index]->id);
+      const auto overridden = overridden_among(inherited_by_name[method.name], method, type);
+      for (const TableMethod* inherited : overridden) {
+        merge(entry.annotations, inherited->annotations);
+        flat.overridden.insert(inherited->declared);
       }
       entry.is_virtual = method.is_virtual || !overridden.empty();
       if (class_async != nullptr && method.access == Access::public_ && !method.is_operator &&
@@ -165,6 +204,7 @@ std::vector<Table> inherit(std::span<const Class* const> classes) {
   std::vector<Table> tables;
   for (const Class* type : classes) {
     Table table = flattener.flatten(*type).table;
+    find_rivals(table.methods);
     const bool all_public = lists_public_members(table);
     std::erase_if(table.methods, [&](const TableMethod& method) {
       return method.annotations.empty() &&

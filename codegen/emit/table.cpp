@@ -130,6 +130,46 @@ void emit_needs(Code& code, const Table& table) {
   code.line("  using Needs = Group<{}>;", needs);
 }
 
+// What the scan cannot know about templates, the compiler checks.
+void emit_guards(Code& code, const Table& table) {
+  const Class& type = *table.type;
+  const auto require = [&](const std::string& condition, const std::string& message) {
+    code.line("  static_assert({},\n                {});", condition, string_literal(message));
+  };
+  for (const std::string& base : type.parameter_bases) {
+    require(fmt::format("none_reflected<{}>", base),
+            "the annotations of a base that is a template argument would be lost: derive an "
+            "ordinary class from this instance of " +
+                type.name);
+  }
+  int probes = 0;
+  for (const Class* possible : type.possible_bases) {
+    const auto is_it = [&](const Class* known) {
+      return known->place == possible->place && known->name == possible->name;
+    };
+    const auto is_base = [&](const Base& base) { return is_it(base.type); };
+    if (is_it(&type) || std::any_of(table.bases.begin(), table.bases.end(), is_base)) continue;
+    std::string condition = fmt::format("!std::is_base_of_v<{}, Self>", possible->spelling);
+    if (possible->is_templated) {
+      code.line("  template <{}> static std::false_type lacks_{}({}*);",
+                possible->template_parameters, ++probes, possible->spelling);
+      code.line("  static std::true_type lacks_{}(void*);", probes);
+      condition = fmt::format("decltype(lacks_{}(static_cast<Self*>(nullptr)))::value", probes);
+    }
+    require(condition,
+            fmt::format("the annotations of {} would be lost, as a template computes that base of "
+                        "{}: name it as a base, or as the template argument that is the base",
+                        possible->name, type.name));
+  }
+  if (table.is_template() && table.is_abstract && table.has_async()) {
+    require(
+        "std::is_abstract_v<Self>",
+        fmt::format("the async methods of {} would run inline, as the scan took it for abstract: "
+                    "override each pure virtual method with the types that its base writes",
+                    type.name));
+  }
+}
+
 }  // namespace
 
 void emit_members(Code& code, const Table& table) {
@@ -157,13 +197,7 @@ void emit_members(Code& code, const Table& table) {
   code.line("struct mainspring::reflect::detail::Members<{}> {{", self);
   code.line("  using Self = {};", self);
   for (const std::string& alias : aliases) code.line("  {}", alias);
-  for (const std::string& base : table.type->parameter_bases) {
-    code.line("  static_assert(none_reflected<{}>,\n                {});", base,
-              string_literal(
-                  "the annotations of a base that is a template argument would be lost: derive "
-                  "an ordinary class from this instance of " +
-                  table.type->name));
-  }
+  emit_guards(code, table);
   code.line("}};");
 }
 

@@ -125,6 +125,9 @@ struct Method : Member {
   /// The ids of the methods that it directly overrides.
   std::vector<std::string> overrides{};
   std::vector<Parameter> parameters{};
+  /// For comparing its parameters' types with another's, in this instance of its class. One with a
+  /// `?` may be any type.
+  std::vector<std::string> signature{};
   Type result{};
   /// The spelling of its type, such as "void (int) const".
   std::string function_type{};
@@ -149,7 +152,7 @@ struct Method : Member {
 
 struct Field : Member {
   Type type{};
-  /// False for a reference or a bit-field.
+  /// False for a reference, a bit-field or a thread_local.
   bool is_addressable = true;
 };
 
@@ -192,6 +195,10 @@ struct Class {
   std::string obstacle{};
   /// Its members were read from a template, so their types may depend on its parameters.
   bool is_templated = false;
+  /// A base, at any depth, depends on a template parameter, so the scan may have missed it.
+  bool has_dependent_base = false;
+  /// If so, the annotated classes defined before it. They have only names and spellings.
+  std::vector<const Class*> possible_bases{};
   bool is_final = false;
   bool is_abstract = false;
   bool is_system = false;
@@ -224,6 +231,8 @@ struct Unit {
   std::optional<Place> own_include{};
   /// Owns the classes, bases too.
   std::deque<Class> storage{};
+  /// Owns what `Class::possible_bases` points to.
+  std::deque<Class> named{};
   /// Those that the input defines or `--component` names, in order.
   std::vector<const Class*> classes{};
   /// By spelling.

@@ -20,6 +20,8 @@ struct Inherited {
 struct TableMethod : Inherited<Method> {
   /// Also where it overrides a method of a dependent base without saying so.
   bool is_virtual = false;
+  /// An unrelated base with a virtual method that an override of this one would override too.
+  const Class* rival = nullptr;
 
   [[nodiscard]] const Annotation* async() const { return find(annotations, "async"); }
   [[nodiscard]] bool is_durable() const {
@@ -60,11 +62,11 @@ struct Table {
   [[nodiscard]] bool is_in_group() const {
     return is_component() && !is_abstract && !is_template();
   }
-  [[nodiscard]] bool has_subclass() const {
-    return !is_abstract &&
-           std::any_of(methods.begin(), methods.end(),
+  [[nodiscard]] bool has_async() const {
+    return std::any_of(methods.begin(), methods.end(),
                        [](const TableMethod& method) { return method.async() != nullptr; });
   }
+  [[nodiscard]] bool has_subclass() const { return !is_abstract && has_async(); }
 };
 
 }  // namespace mainspring::codegen

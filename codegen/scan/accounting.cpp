@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
 namespace mainspring::codegen {
 namespace {
@@ -34,27 +35,55 @@ class Conditions {
   std::vector<std::size_t> starts_;
 };
 
+// How the predefined macros start that differ between compilers, or by flags that the scan drops.
+constexpr auto compiler_prefixes = std::to_array<std::string_view>(
+    {"__clang",      "__llvm",      "__GNU",      "__GCC",       "__GXX",
+     "__has_",       "__cpp_",      "__OPTIMIZE", "__NO_INLINE", "__SANITIZE",
+     "__EXCEPTIONS", "__FAST_MATH", "_OPENMP",    "__AVX",       "__SSE",
+     "__SSSE",       "__FMA",       "__BMI",      "__AES",       "__ARM_FEATURE"});
+
 bool names_the_compiler(std::string_view macro) {
-  return macro.starts_with("__clang") || macro.starts_with("__GNU") || macro.starts_with("__GCC") ||
-         macro == "__llvm__" || (macro.starts_with("__has_") && macro != "__has_include");
+  const auto starts = [&](std::string_view prefix) { return macro.starts_with(prefix); };
+  return macro != "__has_include" &&
+         std::any_of(compiler_prefixes.begin(), compiler_prefixes.end(), starts);
 }
 
-// Knows the macros whose definition depends, however indirectly, on which compiler reads them.
-class CompilerMacros {
- public:
-  CompilerMacros(std::span<const std::string> files, Sources& sources)
-      : files_(files), sources_(sources) {}
+using Influences = std::map<std::string_view, Names>;
 
-  bool holds(std::string_view macro) {
+// All that `pending` influences, however indirectly.
+std::set<std::string_view> reach(Names pending, Influences& influenced) {
+  std::set<std::string_view> reached;
+  while (!pending.empty()) {
+    const std::string_view cause = pending.back();
+    pending.pop_back();
+    for (const std::string_view effect : influenced[cause]) {
+      if (reached.insert(effect).second) pending.push_back(effect);
+    }
+  }
+  return reached;
+}
+
+// Knows how macros depend on each other. That takes reading every file, so it waits to be asked.
+class Macros {
+ public:
+  Macros(std::span<const std::string> files, Sources& sources) : files_(files), sources_(sources) {}
+
+  bool depends_on_compiler(std::string_view macro) {
     if (names_the_compiler(macro)) return true;
-    if (!derived_) derive();
-    return derived_->contains(macro);
+    read();
+    return by_compiler_.contains(macro);
+  }
+
+  /// `macros`, and those that use one of them.
+  std::set<std::string_view> users_of(Names macros) {
+    read();
+    return reach(std::move(macros), used_by_);
   }
 
  private:
-  void derive() {
-    std::map<std::string_view, Names> influenced;
-    for (const std::string& path : files_) {
+  void read() {
+    Influences influenced;
+    for (const std::string& path : std::exchange(files_, {})) {
       Conditions conditions;
       for (const Directive& directive : outline_of(sources_.load(path).text()).directives) {
         conditions.pass(directive);
@@ -62,34 +91,31 @@ class CompilerMacros {
         const std::string_view macro = directive.operands.front().text;
         for (const std::string_view cause : conditions.names()) influenced[cause].push_back(macro);
         for (const Token& cause : directive.operands) {
-          if (cause.kind == Token::Kind::identifier) influenced[cause.text].push_back(macro);
+          if (cause.kind != Token::Kind::identifier) continue;
+          influenced[cause.text].push_back(macro);
+          used_by_[cause.text].push_back(macro);
         }
       }
     }
-    Names pending;
+    Names causes;
     for (const auto& [cause, effects] : influenced) {
-      if (names_the_compiler(cause)) pending.push_back(cause);
+      if (names_the_compiler(cause)) causes.push_back(cause);
     }
-    derived_.emplace();
-    while (!pending.empty()) {
-      const std::string_view cause = pending.back();
-      pending.pop_back();
-      for (const std::string_view effect : influenced[cause]) {
-        if (derived_->insert(effect).second) pending.push_back(effect);
-      }
-    }
+    by_compiler_.merge(reach(std::move(causes), influenced));
   }
 
+  /// Those not read yet.
   std::span<const std::string> files_;
   Sources& sources_;
-  std::optional<std::set<std::string_view>> derived_;
+  Influences used_by_;
+  std::set<std::string_view> by_compiler_;
 };
 
 // Answers for places of one file, which must be asked about in order.
 class FileWalk {
  public:
-  FileWalk(const TranslationUnit& unit, const RespeltFile& file)
-      : skipped_(unit.skipped(file.source())), directives_(file.outline().directives) {}
+  FileWalk(const TranslationUnit& unit, const Source& source, const Outline& outline)
+      : skipped_(unit.skipped(source)), directives_(outline.directives) {}
 
   bool is_skipped(std::size_t offset) {
     while (next_ < skipped_.size() && skipped_[next_].offset + skipped_[next_].length <= offset) {
@@ -113,6 +139,52 @@ class FileWalk {
   Conditions conditions_;
 };
 
+void check_skipped(const Place& place, const std::string& what, FileWalk& walk, Macros& macros,
+                   Diagnostics& diagnostics) {
+  for (const std::string_view macro : walk.conditions_at(place.offset)) {
+    if (!macros.depends_on_compiler(macro)) continue;
+    diagnostics
+        .error(place, fmt::format("{} is under a condition on '{}', which depends on the compiler",
+                                  what, macro))
+        .note(
+            "the scan reads the file as Clang does, and so would miss it; move it out of the "
+            "conditional, or test a macro that the build defines");
+    return;
+  }
+}
+
+// The macros whose own text has an annotation.
+Names annotating_macros(const Overlay& overlay) {
+  Names names;
+  for (const Overlay::Mark& mark : overlay.marks()) {
+    if (!mark.site->in_macro || mark.kind != AttributeKind::own) continue;
+    const std::vector<Directive>& directives = overlay.find(mark.source)->outline().directives;
+    const auto is_before = [&](const Directive& d) { return d.offset < mark.site->begin; };
+    const auto next = std::partition_point(directives.begin(), directives.end(), is_before);
+    names.push_back(std::prev(next)->operands.front().text);
+  }
+  return names;
+}
+
+void account_for_macro_uses(const TranslationUnit& unit, const Source& source,
+                            const Names& annotating, Macros& macros, Diagnostics& diagnostics) {
+  const Outline outline = outline_of(source.text());
+  FileWalk walk(unit, source, outline);
+  std::optional<std::set<std::string_view>> names;
+  bool in_directive = false;
+  for (const Token& token : tokenise(source.text())) {
+    if (token.kind == Token::Kind::directive_start) in_directive = true;
+    if (token.kind == Token::Kind::directive_end) in_directive = false;
+    if (in_directive || token.kind != Token::Kind::identifier || !walk.is_skipped(token.offset)) {
+      continue;
+    }
+    if (!names) names = macros.users_of(annotating);
+    if (!names->contains(token.text)) continue;
+    check_skipped({&source, token.offset, token.text.size()},
+                  fmt::format("the annotation in '{}'", token.text), walk, macros, diagnostics);
+  }
+}
+
 }  // namespace
 
 void report_misplaced(const Overlay::Mark& mark, const Place& place, const Overlay& overlay,
@@ -124,8 +196,7 @@ void report_misplaced(const Overlay::Mark& mark, const Place& place, const Overl
                           "virtual void f();', or after the keyword, as in 'class [[{0}]] C'",
                           name))
         .note("a class inside a function cannot be annotated");
-  } else if (!mark.site->in_macro &&
-             name.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos) {
+  } else if (!mark.site->in_macro && !may_be_macro(name)) {
     // A name in capitals is taken for a macro, such as one for [[likely]] in a function's body.
     diagnostics.error(place, describe_unknown(name, overlay.user_namespaces()));
   }
@@ -136,28 +207,25 @@ void account_for_marks(const TranslationUnit& unit, const Overlay& overlay,
                        const std::set<const Source*>& relevant,
                        std::span<const std::string> files_read, Sources& sources,
                        Diagnostics& diagnostics) {
-  CompilerMacros compiler_macros(files_read, sources);
+  Macros macros(files_read, sources);
   std::map<const Source*, FileWalk> walks;
   for (std::size_t i = 0; i < overlay.marks().size(); ++i) {
     const Overlay::Mark& mark = overlay.marks()[i];
     if (attached.contains(i) || (!mark.site->in_macro && !relevant.contains(mark.source))) continue;
-    FileWalk& walk = walks.try_emplace(mark.source, unit, *overlay.find(mark.source)).first->second;
+    FileWalk& walk =
+        walks.try_emplace(mark.source, unit, *mark.source, overlay.find(mark.source)->outline())
+            .first->second;
     if (!walk.is_skipped(mark.site->begin)) {
       if (!mark.site->in_macro) report_misplaced(mark, mark.place(), overlay, diagnostics);
       continue;
     }
     if (mark.kind == AttributeKind::unknown) continue;
-    for (const std::string_view macro : walk.conditions_at(mark.site->begin)) {
-      if (!compiler_macros.holds(macro)) continue;
-      diagnostics
-          .error(mark.place(),
-                 fmt::format("[[{}]] is under a condition on '{}', which depends on the compiler",
-                             mark.site->name, macro))
-          .note(
-              "the scan reads the file as Clang does, and so would miss it; move it out of the "
-              "conditional, or test a macro that the build defines");
-      break;
-    }
+    check_skipped(mark.place(), fmt::format("[[{}]]", mark.site->name), walk, macros, diagnostics);
+  }
+  const Names annotating = annotating_macros(overlay);
+  if (annotating.empty()) return;
+  for (const Source* source : relevant) {
+    if (source != nullptr) account_for_macro_uses(unit, *source, annotating, macros, diagnostics);
   }
 }
 

@@ -19,6 +19,11 @@ bool is_member(CXCursor cursor) {
          clang_getTemplateCursorKind(cursor) != CXCursor_Constructor;
 }
 
+bool is_instantiation(CXCursor cursor) {
+  return is_class(cursor) && !is_null(clang_getSpecializedCursorTemplate(cursor)) &&
+         clang_equalCursors(body_of(cursor), cursor) == 0;
+}
+
 class Reader {
  public:
   Reader(const TranslationUnit& unit, const Overlay& overlay, const Source& input,
@@ -36,7 +41,7 @@ class Reader {
   void visit(CXCursor declaration) {
     if (is_class(declaration) && clang_isCursorDefinition(declaration) != 0 &&
         unit_.name_place(declaration).source == &input_) {
-      found_.input_classes.push_back(declaration);
+      found_.input_classes.push_back({declaration, found_.annotated_classes.size()});
     }
     for (const CXCursor child : children_of(declaration)) {
       if (kind_of(child) == CXCursor_AnnotateAttr) {
@@ -53,10 +58,7 @@ class Reader {
     if (!label) return;
     found_.attached.insert(label->mark);
     // An instantiation repeats its template's attributes.
-    if (!is_null(clang_getSpecializedCursorTemplate(declaration)) && is_class(declaration) &&
-        clang_equalCursors(body_of(declaration), declaration) == 0) {
-      return;
-    }
+    if (is_instantiation(declaration)) return;
 
     const Overlay::Mark& mark = overlay_.marks()[label->mark];
     const Place place =
@@ -99,6 +101,17 @@ class Reader {
                     : "move the attribute, or remove it");
       return false;
     }
+    if (const CXCursor owner = scope_of(declaration); is_instantiation(owner)) {
+      // A specialised member also repeats the attributes of the template's.
+      if (is_inside(place, body_of(owner))) {
+        return false;
+      }
+      diagnostics_
+          .error(place, fmt::format("[[{}]] cannot be on a member of just one instance of '{}'",
+                                    name, name_of(owner)))
+          .note("annotate it in the template, or specialise the whole class");
+      return false;
+    }
     const Place scope = unit_.name_place(scope_of(declaration));
     if (place.source == &input_ && scope.source != &input_) {
       diagnostics_
@@ -109,6 +122,12 @@ class Reader {
       return false;
     }
     return true;
+  }
+
+  [[nodiscard]] bool is_inside(const Place& place, CXCursor cursor) const {
+    const Place whole = unit_.extent_of(cursor);
+    return place.source == whole.source && place.offset >= whole.offset &&
+           place.offset < whole.offset + whole.length;
   }
 
   static CXCursor scope_of(CXCursor declaration) {
@@ -143,6 +162,10 @@ class Reader {
     }
     const bool is_traceable = written.size() == arguments.size();
 
+    const CXCursor owner = scope_of(declaration);
+    if (!is_null(owner) && owners_.insert(id_of(owner)).second) {
+      found_.annotated_classes.push_back(owner);
+    }
     Annotations& annotations = found_.by_id[id_of(declaration)];
     Annotation annotation{std::string(without_own_namespace(name)), {}, place};
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -152,7 +175,7 @@ class Reader {
            is_traceable ? inside(place, written[i].key_range) : place,
            is_traceable ? inside(place, written[i].value_range) : place});
       if (argument.value) continue;
-      const Place scope = unit_.extent_of(scope_of(declaration));
+      const Place scope = unit_.extent_of(owner);
       found_.constants.push_back({std::move(argument.expression),
                                   {scope.source, scope.offset + scope.length - 1, 1},
                                   &annotations,
@@ -168,6 +191,7 @@ class Reader {
   Diagnostics& diagnostics_;
   FoundAnnotations found_;
   std::unordered_map<std::string, Place> first_written_;
+  std::set<std::string> owners_;
 };
 
 }  // namespace

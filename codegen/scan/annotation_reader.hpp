@@ -32,8 +32,16 @@ struct FoundAnnotations {
   std::vector<Constant> constants;
   /// The marks that were attached to anything at all.
   std::set<std::size_t> attached;
-  /// The definitions of classes in the input, in order.
-  std::vector<CXCursor> input_classes;
+  /// The definitions of the classes that have an annotation or an annotated member, in order.
+  std::vector<CXCursor> annotated_classes;
+
+  struct InputClass {
+    CXCursor definition;
+    /// How many of `annotated_classes` come before it.
+    std::size_t preceded_by;
+  };
+  /// The classes that the input defines, in order.
+  std::vector<InputClass> input_classes;
 };
 
 /// Reports attributes that are malformed, unknown, or on something that cannot have them.

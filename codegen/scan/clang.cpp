@@ -30,6 +30,19 @@ std::vector<CXCursor> children_of(CXCursor cursor) {
   return children;
 }
 
+// Its children also hold the parameters in its result type, but a template has nothing better.
+std::vector<CXCursor> parameters_of(CXCursor function) {
+  std::vector<CXCursor> parameters;
+  if (kind_of(function) == CXCursor_FunctionTemplate) {
+    parameters = children_of(function);
+    std::erase_if(parameters, [](CXCursor child) { return kind_of(child) != CXCursor_ParmDecl; });
+  }
+  for (int i = 0; i < clang_Cursor_getNumArguments(function); ++i) {
+    parameters.push_back(clang_Cursor_getArgument(function, static_cast<unsigned>(i)));
+  }
+  return parameters;
+}
+
 bool has_child(CXCursor cursor, CXCursorKind kind) {
   const std::vector<CXCursor> children = children_of(cursor);
   return std::any_of(children.begin(), children.end(),

@@ -25,6 +25,7 @@ inline std::string id_of(CXCursor cursor) { return take(clang_getCursorUSR(curso
 inline bool is_null(CXCursor cursor) { return clang_Cursor_isNull(cursor) != 0; }
 
 std::vector<CXCursor> children_of(CXCursor cursor);
+std::vector<CXCursor> parameters_of(CXCursor function);
 bool has_child(CXCursor cursor, CXCursorKind kind);
 /// A class, struct or union, or a template of one.
 bool is_class(CXCursor cursor);

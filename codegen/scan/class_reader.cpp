@@ -1,16 +1,13 @@
 #include "scan/class_reader.hpp"
 
 #include "base/suggest.hpp"
+#include "scan/bound_type.hpp"
 #include "scan/type_reader.hpp"
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 namespace mainspring::codegen {
 namespace {
-
-using Types = std::vector<CXType>;
 
 Access access_of(CXCursor cursor) {
   const CX_CXXAccessSpecifier access = clang_getCXXAccessSpecifier(cursor);
@@ -34,15 +31,9 @@ std::string head_of(CXCursor cursor) {
   return take(clang_getCursorPrettyPrinted(cursor, policy.get()));
 }
 
-// Which parameter of the outermost template `type` is.
-std::optional<std::size_t> parameter_index(CXType type) {
-  constexpr std::string_view prefix = "type-parameter-0-";
-  const std::string text = take(clang_getTypeSpelling(clang_getCanonicalType(type)));
-  if (!text.starts_with(prefix)) return std::nullopt;
-  std::size_t index = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data() + prefix.size(), end, index);
-  return parsed.ptr == end ? std::optional(index) : std::nullopt;
+bool is_in_template(CXCursor cursor) {
+  return is_class(cursor) &&
+         (is_template(cursor) || is_in_template(clang_getCursorSemanticParent(cursor)));
 }
 
 std::string why_unnameable(CXCursor cursor) {
@@ -65,6 +56,14 @@ std::string why_uncallable(CXCursor method, const std::string& head) {
   if (kind_of(method) == CXCursor_FunctionTemplate) return "a template";
   if (clang_CXXMethod_isDeleted(method) != 0) return "deleted";
   if (clang_Cursor_isVariadic(method) != 0) return "variadic";
+  for (const CXCursor parameter : parameters_of(method)) {
+    if (spelling_of(clang_getCursorType(parameter)).ends_with("...")) return "variadic";
+  }
+  if (head.find("(this ") != std::string::npos) return "declared with an explicit 'this'";
+  if (clang_getCanonicalType(clang_getCursorResultType(method)).kind == CXType_Auto &&
+      !is_in_template(clang_getCursorSemanticParent(method))) {
+    return "declared 'auto' but not defined here";
+  }
   if (clang_Type_getCXXRefQualifier(type) == CXRefQualifier_RValue) return "qualified with &&";
   if (head.find("consteval ") != std::string::npos) return "consteval";
   if (head.find(" volatile", head.rfind(')')) != std::string::npos) return "volatile";
@@ -77,17 +76,15 @@ class ClassReader {
   ClassReader(const TranslationUnit& parsed, const FoundAnnotations& found, Unit& unit)
       : parsed_(parsed), found_(found), unit_(unit) {}
 
-  /// `arguments` are those of the instantiation that `body` stands for, as far as they are known.
-  Class* read(CXCursor body, const Types& arguments = {}) {
-    const std::string id = id_of(body);
-    std::string key = id;
-    for (const CXType argument : arguments) key += ',' + spelling_of(argument);
+  /// `instance` is the one that `body` stands for, if that is part of a template.
+  Class* read(CXCursor body, const BoundType* instance = nullptr) {
+    const std::string key = id_of(body) + (instance != nullptr ? instance->identity() : "");
     if (const auto known = by_key_.find(key); known != by_key_.end()) return known->second;
     if (!open_.insert(key).second || open_.size() > deepest_bases) return nullptr;
 
     Class& type = unit_.storage.emplace_back();
-    name(type, body, arguments);
-    type.place = parsed_.name_place(body);
+    const Bindings arguments = instance != nullptr ? instance->arguments() : nullptr;
+    name(type, body, arguments, 'T');
     type.annotations = annotations_of(body);
     type.is_abstract = clang_CXXRecord_isAbstract(body) != 0;
     type.is_system = clang_Location_isInSystemHeader(clang_getCursorLocation(body)) != 0;
@@ -101,27 +98,40 @@ class ClassReader {
     return by_key_[key] = &type;
   }
 
+  /// Those of the first `count` annotated classes that generated code can name.
+  std::vector<const Class*> name_annotated(std::size_t count) {
+    while (unit_.named.size() < count) {
+      const CXCursor body = found_.annotated_classes[unit_.named.size()];
+      name(unit_.named.emplace_back(), body, nullptr, 'U');
+    }
+    std::vector<const Class*> classes;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (unit_.named[i].obstacle.empty()) classes.push_back(&unit_.named[i]);
+    }
+    return classes;
+  }
+
  private:
   static constexpr std::size_t deepest_bases = 1024;
 
-  static void name(Class& type, CXCursor body, const Types& arguments) {
+  // A template's parameters are named `letter` and a number.
+  void name(Class& type, CXCursor body, const Bindings& arguments, char letter) const {
+    type.place = parsed_.name_place(body);
     type.name = qualified_name(body);
     type.short_name = name_of(body);
     type.obstacle = why_unnameable(body);
-    for (CXCursor scope = body; is_class(scope); scope = clang_getCursorSemanticParent(scope)) {
-      type.is_templated |= is_template(scope);
-    }
+    type.is_templated = is_in_template(body);
     if (!type.is_templated) {
       type.spelling = spelling_of(clang_getCursorType(body));
       if (clang_Type_getNumTemplateArguments(clang_getCursorType(body)) > 0) {
         type.name = take(clang_getTypeSpelling(clang_getCursorType(body)));
       }
-    } else if (arguments.empty() && type.obstacle.empty()) {
-      name_template(type, body);
+    } else if (!arguments && type.obstacle.empty()) {
+      name_template(type, body, letter);
     }
   }
 
-  static void name_template(Class& type, CXCursor body) {
+  static void name_template(Class& type, CXCursor body, char letter) {
     std::string arguments;
     int count = 0;
     for (const CXCursor child : children_of(body)) {
@@ -133,25 +143,23 @@ class ClassReader {
       if (sort == nullptr) continue;
       const char* dots = head_of(child).ends_with("..." + name_of(child)) ? "..." : "";
       const char* comma = count > 0 ? ", " : "";
-      type.template_parameters += fmt::format("{}{}{} T{}", comma, sort, dots, count);
-      arguments += fmt::format("{}T{}{}", comma, count++, dots);
+      type.template_parameters += fmt::format("{}{}{} {}{}", comma, sort, dots, letter, count);
+      arguments += fmt::format("{}{}{}{}", comma, letter, count++, dots);
     }
     type.spelling = fmt::format("::{}<{}>", type.name, arguments);
   }
 
-  void read_member(Class& type, CXCursor member, const Types& arguments) {
+  void read_member(Class& type, CXCursor member, const Bindings& arguments) {
     const CXCursorKind kind = kind_of(member);
     const CXCursorKind templated = clang_getTemplateCursorKind(member);
     if (kind == CXCursor_CXXBaseSpecifier) {
       read_base(type, member, arguments);
     } else if (kind == CXCursor_CXXMethod || templated == CXCursor_CXXMethod) {
-      type.methods.push_back(read_method(member));
+      type.methods.push_back(read_method(member, arguments));
     } else if (kind == CXCursor_FieldDecl || kind == CXCursor_VarDecl) {
       type.fields.push_back(read_field(member));
     } else if (clang_Cursor_isAnonymousRecordDecl(member) != 0) {
-      for (const CXCursor inner : children_of(member)) {
-        if (kind_of(inner) == CXCursor_FieldDecl) type.fields.push_back(read_field(inner));
-      }
+      for (const CXCursor inner : children_of(member)) read_member(type, inner, arguments);
     } else if (kind == CXCursor_Constructor || templated == CXCursor_Constructor) {
       type.declares_constructor = true;
       if (clang_CXXConstructor_isCopyConstructor(member) == 0 &&
@@ -162,47 +170,30 @@ class ClassReader {
       }
     } else if (kind == CXCursor_UsingDeclaration) {
       type.inherits_constructors |= name_of(member) == type.short_name;
-    } else if (kind == CXCursor_CXXFinalAttr) {
+    } else if (kind == CXCursor_CXXFinalAttr ||
+               (kind == CXCursor_Destructor && has_child(member, CXCursor_CXXFinalAttr))) {
       type.is_final = true;
     }
   }
 
-  void read_base(Class& type, CXCursor specifier, const Types& arguments) {
-    const CXType written = clang_getCanonicalType(clang_getCursorType(specifier));
+  void read_base(Class& type, CXCursor specifier, const Bindings& arguments) {
+    const BoundType written{clang_getCanonicalType(clang_getCursorType(specifier)), arguments};
     const Place place = parsed_.extent_of(specifier);
-    Types bases{written};
-    if (const auto index = parameter_index(written)) {
-      const bool is_pack = Place{place.source, place.offset + place.length, 3}.text() == "...";
-      if (arguments.empty())
-        type.parameter_bases.push_back(fmt::format("T{}{}", *index, is_pack ? "..." : ""));
-      if (*index >= arguments.size()) return;
-      const auto first = arguments.begin() + static_cast<std::ptrdiff_t>(*index);
-      bases.assign(first, is_pack ? arguments.end() : first + 1);
+    const bool is_pack = Place{place.source, place.offset + place.length, 3}.text() == "...";
+    type.has_dependent_base |= written.type.kind != CXType_Record;
+    if (const auto index = written.parameter(); index && !arguments) {
+      type.parameter_bases.push_back(fmt::format("T{}{}", *index, is_pack ? "..." : ""));
     }
-    for (const CXType base : bases) {
-      const CXCursor body = body_of(clang_getTypeDeclaration(base));
+    for (const BoundType& base : is_pack ? written.expanded() : std::vector{written.resolved()}) {
+      const CXCursor body = body_of(clang_getTypeDeclaration(clang_getCanonicalType(base.type)));
       if (!is_class(body)) continue;
-      Class* read_class = read(body, is_template(body) ? arguments_of(base, arguments) : Types{});
+      Class* read_class = read(body, is_in_template(body) ? &base : nullptr);
       if (read_class == nullptr) continue;
-      if (read_class->is_templated && base.kind == CXType_Record) {
-        read_class->spelling = spelling_of(base);
-      }
+      if (read_class->spelling.empty()) read_class->spelling = base.spelling();
+      type.has_dependent_base |= read_class->has_dependent_base;
       type.bases.push_back(
           {read_class, access_of(specifier), clang_isVirtualBase(specifier) != 0, place});
     }
-  }
-
-  static Types arguments_of(CXType instance, const Types& outer) {
-    Types arguments;
-    for (int i = 0; i < clang_Type_getNumTemplateArguments(instance); ++i) {
-      const CXType argument = clang_getCanonicalType(
-          clang_Type_getTemplateArgumentAsType(instance, static_cast<unsigned>(i)));
-      const auto index = parameter_index(argument);
-      arguments.push_back(index && *index < outer.size() ? outer[*index] : argument);
-    }
-    // An empty list would mean the template itself.
-    if (arguments.empty()) arguments.push_back(CXType{});
-    return arguments;
   }
 
   [[nodiscard]] Annotations annotations_of(CXCursor cursor) const {
@@ -222,14 +213,14 @@ class ClassReader {
     read_common(field, cursor);
     field.type = types_.read(clang_getCursorType(cursor));
     field.is_static = kind_of(cursor) == CXCursor_VarDecl;
-    field.is_addressable = clang_Cursor_isBitField(cursor) == 0 && !field.type.is_reference();
+    field.is_addressable = clang_Cursor_isBitField(cursor) == 0 && !field.type.is_reference() &&
+                           clang_getCursorTLSKind(cursor) == CXTLS_None;
     return field;
   }
 
   std::vector<Parameter> read_parameters(CXCursor function) {
     std::vector<Parameter> parameters;
-    for (const CXCursor child : children_of(function)) {
-      if (kind_of(child) != CXCursor_ParmDecl) continue;
+    for (const CXCursor child : parameters_of(function)) {
       const Place place = parsed_.extent_of(child);
       const bool has_default = !is_null(clang_Cursor_getVarDeclInitializer(child));
       parameters.push_back(
@@ -238,7 +229,7 @@ class ClassReader {
     return parameters;
   }
 
-  Method read_method(CXCursor cursor) {
+  Method read_method(CXCursor cursor, const Bindings& arguments) {
     const CXType type = clang_getCursorType(cursor);
     const int exceptions = clang_getCursorExceptionSpecificationType(cursor);
     const std::string head = head_of(cursor);
@@ -247,6 +238,11 @@ class ClassReader {
     method.id = id_of(cursor);
     method.overrides = overridden_by(cursor);
     method.parameters = read_parameters(cursor);
+    for (int i = 0; i < clang_getNumArgTypes(type); ++i) {
+      const CXType adjusted =
+          clang_getArgType(clang_getCanonicalType(type), static_cast<unsigned>(i));
+      method.signature.push_back(BoundType{adjusted, arguments}.identity());
+    }
     method.result = types_.read(clang_getCursorResultType(cursor));
     method.function_type = spelling_of(type);
     if (clang_Type_getCXXRefQualifier(type) == CXRefQualifier_LValue) {
@@ -336,9 +332,12 @@ void read_classes(const TranslationUnit& parsed, const FoundAnnotations& found,
     if (listed.insert(type).second) unit.classes.push_back(type);
     return type;
   };
-  for (const CXCursor cursor : found.input_classes) {
+  for (const auto& [cursor, preceded_by] : found.input_classes) {
     const bool is_instantiation = clang_equalCursors(body_of(cursor), cursor) == 0;
-    if (!is_instantiation && clang_Cursor_isAnonymousRecordDecl(cursor) == 0) list(cursor);
+    if (is_instantiation || clang_Cursor_isAnonymousRecordDecl(cursor) != 0) continue;
+    if (Class* type = list(cursor); type->has_dependent_base) {
+      type->possible_bases = reader.name_annotated(preceded_by);
+    }
   }
 
   std::map<std::string, CXCursor> classes;

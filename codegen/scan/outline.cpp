@@ -121,6 +121,11 @@ bool may_have_attributes(std::string_view text) {
   return false;
 }
 
+bool may_be_macro(std::string_view name) {
+  const std::string_view first = name.substr(0, name.find("::"));
+  return first.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string_view::npos;
+}
+
 std::string_view without_own_namespace(std::string_view name) {
   constexpr std::string_view prefix = "mainspring::";
   return name.starts_with(prefix) ? name.substr(prefix.size()) : name;
@@ -131,15 +136,16 @@ AttributeKind classify(std::string_view name, std::span<const std::string> user_
   const std::size_t colons = name.find("::");
   if (colons == std::string_view::npos) {
     if (contains(standard_attributes, without_underscores(name))) return AttributeKind::foreign;
-    // In capitals it is more likely a macro, and is judged by what it expands to.
-    const bool capitals =
-        name.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string_view::npos;
-    return !capitals && detail::closest(name, built_in_attributes) ? AttributeKind::misspelt
-                                                                   : AttributeKind::unknown;
+    return !may_be_macro(name) && detail::closest(name, built_in_attributes)
+               ? AttributeKind::misspelt
+               : AttributeKind::unknown;
   }
   const std::string_view scope = name.substr(0, colons);
   if (contains(user_namespaces, scope)) return AttributeKind::own;
   if (contains(vendors, without_underscores(scope))) return AttributeKind::foreign;
+  if (may_be_macro(scope) && contains(built_in_attributes, name.substr(colons + 2))) {
+    return AttributeKind::unknown;
+  }
   return detail::closest(scope, own_namespaces(user_namespaces)) ? AttributeKind::misspelt
                                                                  : AttributeKind::foreign;
 }

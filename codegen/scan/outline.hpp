@@ -44,9 +44,12 @@ bool may_have_attributes(std::string_view text);
 enum class AttributeKind {
   own,       ///< Mainspring's, or in a namespace that the user named.
   misspelt,  ///< Close to one of those.
-  unknown,   ///< Bare, and no attribute at all. It may be a macro.
+  unknown,   ///< No attribute at all, unless it is or starts with a macro.
   foreign,   ///< The standard's or a vendor's.
 };
+
+/// Whether it starts with a word in capitals. Such a name is judged by what it expands to.
+bool may_be_macro(std::string_view name);
 
 AttributeKind classify(std::string_view name, std::span<const std::string> user_namespaces);
 

@@ -8,11 +8,16 @@ namespace {
 // Expression templates nest without end, and no rule looks so far down.
 constexpr int deepest_type = 16;
 
-constexpr auto type_keywords = std::to_array<std::string_view>(
-    {"bool",     "char",       "char8_t",  "char16_t",   "char32_t", "const",    "decltype",
-     "double",   "false",      "float",    "int",        "long",     "noexcept", "nullptr",
-     "short",    "signed",     "true",     "unsigned",   "void",     "volatile", "wchar_t",
-     "__int128", "__restrict", "_Complex", "__float128", "_Float16"});
+constexpr auto type_keywords =
+    std::to_array<std::string_view>({"bool",       "char",       "char8_t",
+                                     "char16_t",   "char32_t",   "const",
+                                     "decltype",   "double",     "false",
+                                     "float",      "int",        "long",
+                                     "noexcept",   "nullptr",    "short",
+                                     "signed",     "true",       "unsigned",
+                                     "void",       "volatile",   "wchar_t",
+                                     "__int128",   "__restrict", "_Complex",
+                                     "__float128", "_Float16",   "__builtin_va_list"});
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
   for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
@@ -108,7 +113,10 @@ std::string why_not_plain(CXCursor body) {
 }  // namespace
 
 std::string spelling_of(CXType type) {
-  const std::string text = plain_text(clang_getCanonicalType(type));
+  std::string text = plain_text(clang_getCanonicalType(type));
+  // Clang prints these, but no compiler reads them back.
+  replace_all(text, " __attribute__((noreturn))", "");
+  replace_all(text, "__va_list_tag*", "__builtin_va_list");
   std::string spelling;
   std::size_t copied = 0;
   bool continues_name = false;

@@ -1,6 +1,7 @@
 #include "fixtures/arguments.mainspring.hpp"
 #include "fixtures/classes.mainspring.hpp"
 #include "fixtures/library.mainspring.hpp"
+#include "fixtures/templates.mainspring.hpp"
 
 #include <mainspring/testing.hpp>
 
@@ -74,6 +75,38 @@ TEST_CASE("templates and their instances as bases have async methods") {
   CHECK(app.add<post::Printer<int, 3>>(1).print(2).get() == std::vector{1, 1, 1, 2});
   CHECK(app.find_job("post::Books::count").has_value());
   CHECK(app.find_job("post::Kiosk::audit").has_value());
+}
+
+TEST_CASE("a template's override is the body of the async method that it overrides") {
+  App app;
+  CHECK(ran_elsewhere(app.add<mix::Mixed>().send()));
+  CHECK(app.add<mix::Numbers>().on({1}).get() == "batch");
+  CHECK(app.add<mix::Batch<char>>().on({'a'}).get() == "batch");
+}
+
+TEST_CASE("each instance of a template is a base of its own") {
+  App app;
+  auto& desk = app.add<mix::Desk>();
+  CHECK(mainspring::reflect::Table<mix::Desk>::info.methods.size() == 3);
+  CHECK(desk.on(1s).get() == "desk");
+  CHECK(desk.on(1min).get() == "handler");
+
+  auto& both = app.add<mix::OneAndTwo>();
+  auto& labelled = app.add<mix::Labelled>();
+  app.add<mix::Layered>();
+  app.start();
+  CHECK(static_cast<mix::Tagged<1>&>(both).starts == 1);
+  CHECK(static_cast<mix::Tagged<2>&>(both).starts == 1);
+  CHECK(labelled.starts == 1);
+  CHECK(app.find_job("mix::Layered::sweep").has_value());
+}
+
+TEST_CASE("a method has the parameters of its own type, however it is declared") {
+  const auto& type = mainspring::reflect::Table<mix::Declarators>::info;
+  CHECK(type.method("callback")->parameters.empty());
+  CHECK(type.method("step")->parameters.size() == 1);
+  CHECK(type.method("later") == nullptr);
+  CHECK(type.field("nested")->annotation("shop::column") != nullptr);
 }
 
 TEST_CASE("overloads, default arguments, protected methods and constructors are kept") {

@@ -109,6 +109,10 @@ class Files(ToolTest):
         self.write("in.hpp", clean.decode().encode("utf-16"))
         self.assertIn("UTF-16", self.fails("generate", "in.hpp", "-o", "out.hpp"))
 
+    def test_the_namespace_may_be_a_macro(self):
+        self.write("in.hpp", "#define MS mainspring\nstruct C { [[MS::scheduled(fixed_rate = 4)]] void f(); [[QT::async]] void g(); };")
+        self.assertEqual(period_in(self.generate("in.hpp")), 4)
+
     def test_another_generated_header_need_not_exist_yet(self):
         self.write("base.h", "#pragma once\n#define PERIOD 3\n" + JOB)
         self.write("main.cpp", '#include "base.mainspring.hpp"\nstruct D : C { mainspring::App* app; };\n#include "out.hpp"')

@@ -78,6 +78,13 @@ CLASSES = [
     ("template <class> struct C; template <class T> struct ^C<T*> { [[on_start]] void f(); };", "partial"),
     ("struct C { [[shop::a]] int ^bits : 2; };", "has no address"),
     ("struct ^C : virtual Sized { C() : Sized(2) {} [[async]] virtual void f(); };", "virtual base 'Sized'"),
+    ("struct ^C : Sends, AlsoSends {};", "one override would replace both", "void send() override;"),
+    ("struct ^C { [[async]] virtual void f(); virtual ~C() final; };", "is final"),
+    ("struct C { [[on_start]] auto ^f(); };", "not defined here"),
+    ("template <class... T> struct C { [[async]] virtual void ^f(T...); };", "variadic"),
+    ("struct C { using F = void(int); [[on_stop]] F ^f; };", "cannot take 'int'"),
+    ("struct C { [[shop::a]] static thread_local int ^n; };", "has no address"),
+    ("template <class> struct C { void f(); }; template <> [[^on_start]] inline void C<int>::f() {}", "one instance"),
     ("struct ^C : Left, Right {};", "more than once", "inherit 'Job' virtually"),
     ("struct C; struct [[component]] ^C_ { C_(C&); }; struct [[component]] C { C(const C_&); };", "_ -> C"),
 ]
@@ -85,6 +92,7 @@ CLASSES_PRELUDE = (
     "struct Api { [[async]] virtual void call() = 0; }; struct Text {};"
     "struct Lazy { struct promise_type; }; struct Sized { Sized(int = 1); };"
     "struct Job { [[on_start]] void go(); }; struct Left : Job {}; struct Right : Job {};"
+    "struct Sends { [[async]] virtual void send(); }; struct AlsoSends { virtual void send(); };"
 )
 
 ASYNC = "struct C { [[async]] virtual "
@@ -190,6 +198,9 @@ class Errors(ToolTest):
             job % "#if __GNUC__ >= 12",
             job % "#if __has_cpp_attribute(mainspring::on_start)",
             job % "#ifdef __clang__\n#else",
+            job % "#ifdef __AVX2__",
+            job % "#if __cpp_lib_nothing_yet",
+            "#define HOOK [[on_start]]\n#define JOB HOOK\n" + job.replace("[[on_start]]", "JOB") % "#ifndef __clang__",
             '#include "config.hpp"\n' + job % "#if OLD",
             '#include "macro.hpp"\nstruct C { JOB void f(); };',
         ]:
@@ -197,6 +208,30 @@ class Errors(ToolTest):
                 self.assertIn("depends on the compiler", self.errors_for(text))
         self.write("in.hpp", '#include "config.hpp"\n' + job % "#ifdef FEATURE")
         self.assertNotIn("Table<", self.generate("in.hpp"))
+
+    def test_a_component_with_an_explicit_this(self):
+        self.write("in.hpp", "struct [[component]] C { void plain();\n#if __clang_major__ >= 18\nvoid own(this C&);\n#endif\n};")
+        self.assertNotIn("own", self.generate("in.hpp", "--", "-std=c++23"))
+
+    def test_a_base_that_a_template_computes(self):
+        self.write(
+            "in.hpp",
+            "struct Job { [[on_start]] void go(); }; struct Plain {};\n"
+            "template <class> struct Hook { [[on_start]] void go(); };\n"
+            "template <class T> struct Same { using type = T; };\n"
+            "template <class T> struct Via : Same<T>::type {};\n"
+            "struct [[serial]] A : Via<Job> {}; struct [[serial]] B : Via<Hook<int>> {};\n"
+            "struct [[serial]] Fine : Via<Plain> {};\n"
+            "template <class T> struct Api { virtual ~Api(); [[async]] virtual void f(T) = 0; };\n"
+            "template <class T> struct Odd : Api<T> { void f(int) override; };\n",
+        )
+        self.generate("in.hpp")
+        self.write("use.cpp", '#include "out.hpp"\nvoid f(mainspring::App& app) { app.add<Odd<int>>(); }')
+        errors = self.compile("use.cpp").stderr
+        self.assertIn("Job would be lost, as a template computes that base of A", errors)
+        self.assertIn("Hook would be lost, as a template computes that base of B", errors)
+        self.assertNotIn("base of Fine", errors)
+        self.assertIn("the async methods of Odd would run inline", errors)
 
     def test_a_misspelling_where_warnings_are_silent(self):
         self.write("system/base.hpp", "struct B { [[on_strat]] void f(); };")

@@ -26,6 +26,7 @@ codegen_test = executable(
     'fixtures/north/parts.hpp',
     'fixtures/south/parts.hpp',
     'fixtures/syntax.hpp',
+    'fixtures/templates.hpp',
     'async_test.cpp',
     preserve_path_from: meson.current_source_dir(),
   ),

@@ -313,6 +313,13 @@ void check_async(const Table& table, Diagnostics& diagnostics) {
         .note("Mainspring makes methods asynchronous in a subclass, which is itself final")
         .fix("remove 'final'", fmt::format("class {} ...", table.type->short_name));
   }
+  const Annotation* on_class = find(table.type->annotations, "async");
+  if (on_class != nullptr && !table.has_async() && !table.bases.empty()) {
+    diagnostics
+        .warning(on_class->place,
+                 fmt::format("[[async]] makes no method of '{}' asynchronous", table.type->name))
+        .note("it covers the public methods that the class declares; override those of its bases");
+  }
   if (!table.has_subclass()) return;
   check_virtual_bases(table, diagnostics);
   check_bodies(table, diagnostics);

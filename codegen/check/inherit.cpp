@@ -21,7 +21,7 @@ void merge(Annotations& own, const Annotations& inherited) {
 bool is_complete(const Type& type) {
   const bool owns_parts = (type.name.starts_with("std::") || type.name == "mainspring::Future") &&
                           type.name != "std::shared_ptr" && type.name != "std::weak_ptr";
-  return !type.is_incomplete &&
+  return !type.may_be_incomplete &&
          (!owns_parts || std::all_of(type.parts.begin(), type.parts.end(), is_complete));
 }
 
@@ -55,13 +55,15 @@ std::vector<const TableMethod*> overridden_among(std::span<const TableMethod* co
     return has_exact ? is_exact(m)
                      : m->is_virtual && have_one_signature(method, *m->declared, may_be_same_type);
   };
+  const auto is_alone = [&](const TableMethod* one) {
+    const auto has_its_id = [&](const TableMethod* m) { return (*m)->id == (*one)->id; };
+    return std::count_if(candidates.begin(), candidates.end(), has_its_id) == 1;
+  };
   std::vector<const TableMethod*> overridden;
   for (const TableMethod* candidate : candidates) {
-    const auto has_its_id = [&](const TableMethod* m) { return (*m)->id == (*candidate)->id; };
-    const bool is_alone = std::count_if(candidates.begin(), candidates.end(), has_its_id) == 1;
-    if (is_named(candidate)
-            ? is_alone || have_one_signature(method, *candidate->declared, may_be_same_type)
-            : type.is_templated && fits(candidate)) {
+    if (is_named(candidate) ? is_alone(candidate) ||
+                                  have_one_signature(method, *candidate->declared, may_be_same_type)
+                            : type.is_templated && fits(candidate)) {
       overridden.push_back(candidate);
     }
   }

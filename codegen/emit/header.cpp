@@ -25,8 +25,10 @@ void emit_group(Code& code, const Source& input, std::span<const Table> tables) 
   if (members.empty()) return;
 
   // Such a component is fine for `add`, so only naming its group is an error.
-  const std::string refusal =
-      problems.empty() ? "" : fmt::format(" [[gnu::unavailable({})]]", string_literal(problems));
+  // Clang does not know this attribute in square brackets.
+  const std::string refusal = problems.empty() ? ""
+                                               : fmt::format(" __attribute__((unavailable({})))",
+                                                             message_literal(problems));
   const std::string stem = stem_of(input.path());
   const std::string folder = name_of(folder_of(real_path(input.path())));
   const std::string scope = "group_of_" + identifier_of(first);

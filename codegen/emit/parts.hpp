@@ -30,6 +30,8 @@ class Code {
 std::string identifier_of(std::string name);
 /// A string literal in ASCII that holds any bytes.
 std::string string_literal(std::string_view text);
+/// One for a compiler's message, where Clang allows no numeric escape. Other bytes become `?`.
+std::string message_literal(std::string text);
 /// An expression of type reflect::Value.
 std::string value_of(const Value& value);
 /// An initialiser of a reflect::Location.

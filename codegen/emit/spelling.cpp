@@ -1,5 +1,6 @@
 #include "emit/parts.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <cmath>
 #include <limits>
@@ -74,6 +75,12 @@ std::string string_literal(std::string_view text) {
     }
   }
   return literal + '"';
+}
+
+std::string message_literal(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
+  return string_literal(text);
 }
 
 std::string value_of(const Value& value) { return std::visit(ValueSpeller(), value); }

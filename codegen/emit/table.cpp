@@ -59,7 +59,7 @@ void emit_method_parts(Code& code, const Table& table, std::size_t index) {
       std::any_of(method.annotations.begin(), method.annotations.end(), is_built_in)) {
     code.line(
         "  static_assert(detail::runs_to_end<{}>,\n                {});", result_type(table, index),
-        string_literal("nothing would run the coroutine that " + method.title() + " returns"));
+        message_literal("nothing would run the coroutine that " + method.title() + " returns"));
   }
   if (method->parameters.empty()) return;
   code.line("  static constexpr Parameter method_{}_parameters[] = {{", index);
@@ -134,7 +134,7 @@ void emit_needs(Code& code, const Table& table) {
 void emit_guards(Code& code, const Table& table) {
   const Class& type = *table.type;
   const auto require = [&](const std::string& condition, const std::string& message) {
-    code.line("  static_assert({},\n                {});", condition, string_literal(message));
+    code.line("  static_assert({},\n                {});", condition, message_literal(message));
   };
   for (const std::string& base : type.parameter_bases) {
     require(fmt::format("none_reflected<{}>", base),

@@ -86,6 +86,8 @@ struct Type {
   std::vector<Type> parts{};
   bool is_const = false;
   bool is_incomplete = false;
+  /// Also if its template is only declared, though a partial specialisation may define it.
+  bool may_be_incomplete = false;
   /// Polymorphic and not final.
   bool can_slice = false;
   bool is_move_only = false;
@@ -195,8 +197,8 @@ struct Class {
   std::string obstacle{};
   /// Its members were read from a template, so their types may depend on its parameters.
   bool is_templated = false;
-  /// A base, at any depth, depends on a template parameter, so the scan may have missed it.
-  bool has_dependent_base = false;
+  /// A template computes one of its bases, at any depth, so the scan may have missed that.
+  bool has_computed_base = false;
   /// If so, the annotated classes defined before it. They have only names and spellings.
   std::vector<const Class*> possible_bases{};
   bool is_final = false;

@@ -190,7 +190,10 @@ void account_for_macro_uses(const TranslationUnit& unit, const Source& source,
 void report_misplaced(const Overlay::Mark& mark, const Place& place, const Overlay& overlay,
                       Diagnostics& diagnostics) {
   const std::string& name = mark.site->name;
-  if (mark.kind == AttributeKind::own) {
+  if (mark.site->is_malformed) {
+    diagnostics.error(place, fmt::format("the list that holds [[{}]] is malformed", name))
+        .note("close each bracket, and part arguments and attributes with commas");
+  } else if (mark.kind == AttributeKind::own) {
     diagnostics.error(place, fmt::format("[[{}]] belongs to no declaration here", name))
         .note(fmt::format("it goes at the very start of a member's declaration, as in '[[{0}]] "
                           "virtual void f();', or after the keyword, as in 'class [[{0}]] C'",
@@ -216,7 +219,9 @@ void account_for_marks(const TranslationUnit& unit, const Overlay& overlay,
         walks.try_emplace(mark.source, unit, *mark.source, overlay.find(mark.source)->outline())
             .first->second;
     if (!walk.is_skipped(mark.site->begin)) {
-      if (!mark.site->in_macro) report_misplaced(mark, mark.place(), overlay, diagnostics);
+      if (!mark.site->in_macro || mark.site->is_malformed) {
+        report_misplaced(mark, mark.place(), overlay, diagnostics);
+      }
       continue;
     }
     if (mark.kind == AttributeKind::unknown) continue;

@@ -43,6 +43,10 @@ class Reader {
         unit_.name_place(declaration).source == &input_) {
       found_.input_classes.push_back({declaration, found_.annotated_classes.size()});
     }
+    if (const CXCursor pattern = clang_getSpecializedCursorTemplate(declaration);
+        is_class(pattern) && !is_instantiation(declaration)) {
+      found_.specialised.insert(id_of(pattern));
+    }
     for (const CXCursor child : children_of(declaration)) {
       if (kind_of(child) == CXCursor_AnnotateAttr) {
         read(child, declaration);
@@ -84,7 +88,9 @@ class Reader {
 
   bool accepts(const std::string& name, const Place& place, CXCursor declaration) {
     const AttributeKind kind = classify(name, overlay_.user_namespaces());
-    if (kind == AttributeKind::foreign) return false;
+    // With its macros expanded, a namespace in capitals is just another vendor's.
+    const bool is_vendors = kind == AttributeKind::unknown && name.find("::") != std::string::npos;
+    if (kind == AttributeKind::foreign || is_vendors) return false;
     if (kind != AttributeKind::own) {
       diagnostics_.error({place.source, place.offset, std::min(place.length, name.size())},
                          describe_unknown(name, overlay_.user_namespaces()));

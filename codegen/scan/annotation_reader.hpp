@@ -34,6 +34,8 @@ struct FoundAnnotations {
   std::set<std::size_t> attached;
   /// The definitions of the classes that have an annotation or an annotated member, in order.
   std::vector<CXCursor> annotated_classes;
+  /// The ids of the class templates that have a specialisation.
+  std::set<std::string> specialised;
 
   struct InputClass {
     CXCursor definition;

@@ -180,20 +180,27 @@ class ClassReader {
     const BoundType written{clang_getCanonicalType(clang_getCursorType(specifier)), arguments};
     const Place place = parsed_.extent_of(specifier);
     const bool is_pack = Place{place.source, place.offset + place.length, 3}.text() == "...";
-    type.has_dependent_base |= written.type.kind != CXType_Record;
     if (const auto index = written.parameter(); index && !arguments) {
       type.parameter_bases.push_back(fmt::format("T{}{}", *index, is_pack ? "..." : ""));
     }
     for (const BoundType& base : is_pack ? written.expanded() : std::vector{written.resolved()}) {
       const CXCursor body = body_of(clang_getTypeDeclaration(clang_getCanonicalType(base.type)));
-      if (!is_class(body)) continue;
-      Class* read_class = read(body, is_in_template(body) ? &base : nullptr);
+      Class* read_class =
+          is_class(body) ? read(body, is_in_template(body) ? &base : nullptr) : nullptr;
+      type.has_computed_base |= read_class == nullptr || read_class->has_computed_base ||
+                                (!read_class->is_system && may_be_another(base, body));
       if (read_class == nullptr) continue;
       if (read_class->spelling.empty()) read_class->spelling = base.spelling();
-      type.has_dependent_base |= read_class->has_dependent_base;
       type.bases.push_back(
           {read_class, access_of(specifier), clang_isVirtualBase(specifier) != 0, place});
     }
+  }
+
+  // Only Clang can choose among a template's specialisations, or deduce a partial one's arguments.
+  [[nodiscard]] bool may_be_another(const BoundType& base, CXCursor body) const {
+    return kind_of(body) == CXCursor_ClassTemplatePartialSpecialization ||
+           (clang_getCanonicalType(base.type).kind != CXType_Record &&
+            found_.specialised.contains(id_of(body)));
   }
 
   [[nodiscard]] Annotations annotations_of(CXCursor cursor) const {
@@ -335,7 +342,7 @@ void read_classes(const TranslationUnit& parsed, const FoundAnnotations& found,
   for (const auto& [cursor, preceded_by] : found.input_classes) {
     const bool is_instantiation = clang_equalCursors(body_of(cursor), cursor) == 0;
     if (is_instantiation || clang_Cursor_isAnonymousRecordDecl(cursor) != 0) continue;
-    if (Class* type = list(cursor); type->has_dependent_base) {
+    if (Class* type = list(cursor); type->has_computed_base) {
       type->possible_bases = reader.name_annotated(preceded_by);
     }
   }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <map>
 
@@ -96,7 +97,12 @@ void collect(CXCursor scope, std::map<std::string, std::string>& types) {
 }  // namespace
 
 void inject_probes(std::span<const Constant> constants, Overlay& overlay, const Source& input) {
-  overlay.open(input).prepend(std::string(prelude) + "#line 1\n");
+  // A duration in an expression, as in `1min + 30s`, needs no header of the user's.
+  const bool has_duration = std::any_of(constants.begin(), constants.end(), [](const Constant& c) {
+    return c.expression.find("::std::chrono::") != std::string::npos;
+  });
+  overlay.open(input).prepend(
+      fmt::format("{}{}#line 1\n", has_duration ? "#include <chrono>" : "", prelude));
   for (std::size_t i = 0; i < constants.size(); ++i) {
     const Place& end = constants[i].scope_end;
     if (end.text() != "}") continue;

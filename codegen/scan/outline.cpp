@@ -24,7 +24,8 @@ class SiteFinder {
     while (at_ < tokens_.size()) {
       if (is(at_, "[") && is(at_ + 1, "[")) {
         const std::size_t before = sites_.size();
-        if (!read_list()) sites_.resize(before);
+        if (read_list()) continue;
+        for (Site& site : std::span(sites_).subspan(before)) site.is_malformed = true;
       } else {
         ++at_;
       }
@@ -54,8 +55,9 @@ class SiteFinder {
   }
 
   bool read_attribute(const std::vector<Token>& prefix) {
-    Site site{prefix.empty() ? "" : std::string(prefix[1].text) + "::", tokens_[at_].offset, 0,
-              prefix, in_macro_};
+    Site& site = sites_.emplace_back(
+        Site{prefix.empty() ? "" : std::string(prefix[1].text) + "::", tokens_[at_].offset,
+             tokens_[at_].end(), prefix, in_macro_});
     site.name += tokens_[at_++].text;
     for (; is(at_, "::") && at_ + 1 < tokens_.size(); at_ += 2) {
       site.name.append("::").append(tokens_[at_ + 1].text);
@@ -65,7 +67,6 @@ class SiteFinder {
                         tokens_[at_].kind == Token::Kind::directive_end;
       if (depth == 0 && ends) {
         site.end = tokens_[at_ - 1].end();
-        sites_.push_back(std::move(site));
         return true;
       }
     }

@@ -19,6 +19,8 @@ struct Site {
   /// The tokens `using`, namespace and `:` at the start of its list, if there are any.
   std::vector<Token> prefix{};
   bool in_macro = false;
+  /// Its list does not end as it should. Clang may drop it without a word.
+  bool is_malformed = false;
 };
 
 struct Directive {

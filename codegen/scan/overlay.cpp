@@ -46,7 +46,8 @@ std::size_t RespeltFile::original(std::size_t offset) const {
 // Libraries name attributes through macros of their own, which are no concern of ours.
 bool Overlay::wants(const Site& site, bool is_system) const {
   const AttributeKind kind = classify(site.name, user_namespaces_);
-  return kind != AttributeKind::foreign && (kind != AttributeKind::unknown || !is_system);
+  return kind != AttributeKind::foreign &&
+         (kind != AttributeKind::unknown || (!is_system && !site.is_malformed));
 }
 
 std::optional<Outline> Overlay::outline_if_wanted(std::string_view text, bool is_system) const {
@@ -69,14 +70,15 @@ bool Overlay::add(const Source& source, bool is_system) {
   seen_[&source] = &file;
   for (const Site& site : file.outline().sites) {
     if (!wants(site, is_system)) continue;
+    mark_of_site_[&site] = marks_.size();
+    marks_.push_back({&source, &site, classify(site.name, user_namespaces_)});
+    if (site.is_malformed) continue;
     for (const Token& token : site.prefix) file.edit(token.offset, token.text.size(), "");
     const std::string scope = site.prefix.empty() ? "" : std::string(site.prefix[1].text) + "::";
     file.edit(site.begin, 0,
               fmt::format("clang::annotate(\"{}{} {}\" MAINSPRING_TEXT_(", label_prefix,
-                          marks_.size(), scope));
+                          marks_.size() - 1, scope));
     file.edit(site.end, 0, "))");
-    mark_of_site_[&site] = marks_.size();
-    marks_.push_back({&source, &site, classify(site.name, user_namespaces_)});
   }
   return true;
 }

@@ -163,8 +163,11 @@ void TypeReader::read_record(CXType canonical, Type& type, int depth) {
     }
   }
   const CXCursor body = body_of(declaration);
-  // A template may be defined only by its partial specialisations, as std::function is.
   type.is_incomplete = is_null(body) && clang_Type_getNumTemplateArguments(canonical) < 0;
+  // Those that take a function type, as std::function does, are defined by a partial
+  // specialisation.
+  const bool takes_function = !type.parts.empty() && type.parts[0].kind == Type::Kind::function;
+  type.may_be_incomplete = is_null(body) && !takes_function;
   const Traits traits = traits_of(body);
   type.can_slice = traits.is_polymorphic && !traits.is_final;
   type.is_move_only = traits.is_move_only;

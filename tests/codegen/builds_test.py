@@ -113,6 +113,20 @@ class Files(ToolTest):
         self.write("in.hpp", "#define MS mainspring\nstruct C { [[MS::scheduled(fixed_rate = 4)]] void f(); [[QT::async]] void g(); };")
         self.assertEqual(period_in(self.generate("in.hpp")), 4)
 
+    def test_durations_in_an_expression_need_no_header(self):
+        self.write("in.hpp", "#define PERIOD (1s + 500ms)\n" + JOB)
+        self.assertIn("nanoseconds{1500000000}", self.generate("in.hpp"))
+
+    def test_a_compilers_message_has_no_numeric_escape(self):
+        self.write("中/in.hpp", "struct [[component]] Größe { Größe(int); [[on_start]] int f(); };")
+        messages = re.findall(r'".*(?:nothing would run|no public constructor).*"', self.generate("中/in.hpp"))
+        self.assertEqual(len(messages), 3)
+        self.assertNotRegex("".join(messages), r"\\\d")
+
+    def test_an_exported_class_is_annotated_where_it_is_declared(self):
+        self.write("in.hpp", 'class [[serial]] C;\nclass __attribute__((visibility("default"))) C {};')
+        self.assertIn('"serial"', self.generate("in.hpp"))
+
     def test_another_generated_header_need_not_exist_yet(self):
         self.write("base.h", "#pragma once\n#define PERIOD 3\n" + JOB)
         self.write("main.cpp", '#include "base.mainspring.hpp"\nstruct D : C { mainspring::App* app; };\n#include "out.hpp"')

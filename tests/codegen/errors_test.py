@@ -31,6 +31,8 @@ ATTRIBUTES = [
     ("struct C { [[scheduled(fixed_rate = ^99999999999h)]] void f(); };", "out of range"),
     ("struct C { [[scheduled(fixed_rate^: 5s)]] void f(); };", "write '='"),
     ("struct C { [[scheduled(fixed_rate = 5s ^jitter = 1s)]] void f(); };", "comma is missing"),
+    ("struct C { [[^scheduled(fixed_rate = 1s; jitter = 1s)]] void f(); };", "malformed", "commas"),
+    ("struct C { [[^scheduled(fixed_rate = 1s]] void f(); };", "malformed", "close each bracket"),
     ("struct C { [[scheduled(cron = ^'0 0 * * *')]] void f(); };", "double quotes"),
     ("struct C { [[scheduled(fixed_rate = ^nowhere)]] void f(); };", "cannot evaluate 'nowhere'"),
     ("struct C { static int n; [[scheduled(fixed_rate = ^n)]] void f(); };", "constexpr"),
@@ -189,6 +191,12 @@ class Errors(ToolTest):
         self.assertEqual(done.returncode, 0)
         self.assertIn("in.hpp:1:31: warning: ", done.stderr)
 
+    def test_a_class_that_only_inherits_its_methods_warns(self):
+        self.write("in.hpp", "struct B { virtual void f(); }; struct [[async]] C : B {};")
+        done = self.run_in_folder(TOOL, "generate", "in.hpp", "-o", "out.hpp")
+        self.assertEqual(done.returncode, 0)
+        self.assertIn("in.hpp:1:42: warning: [[async]] makes no method of 'C'", done.stderr)
+
     def test_an_annotation_that_only_another_compiler_sees(self):
         job = "struct C {\n%s\n[[on_start]]\n#endif\nvoid f(); };"
         self.write("config.hpp", "#ifndef __clang__\n#define GCC 1\n#endif\n#define OLD (GCC + 0)\n")
@@ -221,6 +229,8 @@ class Errors(ToolTest):
             "template <class T> struct Same { using type = T; };\n"
             "template <class T> struct Via : Same<T>::type {};\n"
             "struct [[serial]] A : Via<Job> {}; struct [[serial]] B : Via<Hook<int>> {};\n"
+            "template <class> struct Pick {}; template <> struct Pick<int> : Job {};\n"
+            "template <class T> struct Picks : Pick<T> {}; struct [[serial]] C : Picks<int> {};\n"
             "struct [[serial]] Fine : Via<Plain> {};\n"
             "template <class T> struct Api { virtual ~Api(); [[async]] virtual void f(T) = 0; };\n"
             "template <class T> struct Odd : Api<T> { void f(int) override; };\n",
@@ -230,6 +240,7 @@ class Errors(ToolTest):
         errors = self.compile("use.cpp").stderr
         self.assertIn("Job would be lost, as a template computes that base of A", errors)
         self.assertIn("Hook would be lost, as a template computes that base of B", errors)
+        self.assertIn("Job would be lost, as a template computes that base of C", errors)
         self.assertNotIn("base of Fine", errors)
         self.assertIn("the async methods of Odd would run inline", errors)
 

@@ -31,11 +31,10 @@ void describe(CLI::App& parser, const Command& command) {
 
 void take_compiler_flags(std::vector<std::string>& words, std::vector<std::string>& flags) {
   const auto dashes = std::find(words.begin(), words.end(), "--");
-  const auto files = std::stable_partition(
-      words.begin(), dashes, [](const std::string& word) { return !word.starts_with('@'); });
-  flags.assign(files, dashes);
+  const auto is_file = [](const std::string& word) { return word.starts_with('@'); };
+  std::copy_if(words.begin(), dashes, std::back_inserter(flags), is_file);
   if (dashes != words.end()) flags.insert(flags.end(), dashes + 1, words.end());
-  words.erase(files, words.end());
+  words.erase(std::remove_if(words.begin(), dashes, is_file), words.end());
 }
 
 int run(std::vector<std::string> words) {

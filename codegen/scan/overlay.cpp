@@ -13,12 +13,12 @@ constexpr std::string_view label_prefix = "mainspring#";
 }  // namespace
 
 void RespeltFile::edit(std::size_t offset, std::size_t length, std::string text) {
-  edits_.push_back({offset, length, std::move(text)});
+  const auto is_earlier = [&](const Edit& edit) { return edit.offset <= offset; };
+  edits_.insert(std::partition_point(edits_.begin(), edits_.end(), is_earlier),
+                {offset, length, std::move(text)});
 }
 
 const std::string& RespeltFile::render() {
-  std::stable_sort(edits_.begin(), edits_.end(),
-                   [](const Edit& a, const Edit& b) { return a.offset < b.offset; });
   const std::string_view text = source_->text();
   rendered_.clear();
   shifts_.clear();

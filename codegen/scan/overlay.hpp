@@ -45,6 +45,7 @@ class RespeltFile {
 
   const Source* source_;
   Outline outline_;
+  /// By offset, and then as they were made.
   std::vector<Edit> edits_;
   std::vector<Shift> shifts_;
   std::string rendered_;

@@ -20,8 +20,8 @@ void emit_override(Code& code, const Table& table, std::size_t index) {
     return for_parameters(table, index, pattern, separator);
   };
   const std::string result = result_type(table, index);
-  const std::string parameters = each("\n      {1} argument_{0}", ",");
-  const std::string forwarded = each("\n        static_cast<{1}&&>(argument_{0})", ",");
+  const std::string parameters = each("\n      {1} mainspring_{0}", ",");
+  const std::string forwarded = each("\n        static_cast<{1}&&>(mainspring_{0})", ",");
 
   code.blank();
   code.line("  // {}", method.title());
@@ -36,15 +36,17 @@ void emit_override(Code& code, const Table& table, std::size_t index) {
   if (method.is_durable()) {
     code.line(
         "    mainspring_site_{}.store(::mainspring::reflect::detail::Codec<Self>::encode({}));",
-        index, each("argument_{0}"));
+        index, each("mainspring_{0}"));
   } else {
     code.line("    return mainspring_site_{}.call(", index);
     const std::string capture =
-        ",\n         owned_{0} = ::mainspring::reflect::detail::Argument<decltype(argument_{0}), " +
-        each("decltype(argument_{0})") +
-        ">(\n             static_cast<decltype(argument_{0})&&>(argument_{0}))";
+        ",\n         mainspring_owned_{0} = "
+        "::mainspring::reflect::detail::Argument<decltype(mainspring_{0}), " +
+        each("decltype(mainspring_{0})") +
+        ">(\n             static_cast<decltype(mainspring_{0})&&>(mainspring_{0}))";
     code.line("        [this{}]() mutable {{", each(capture, ""));
-    code.line("          return this->mainspring_body_{}({});", index, each("owned_{0}.lend()"));
+    code.line("          return this->mainspring_body_{}({});", index,
+              each("mainspring_owned_{0}.lend()"));
     code.line("        }});");
   }
   code.line("  }}");

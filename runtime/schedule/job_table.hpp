@@ -91,6 +91,8 @@ struct JobRecord {
   /// `start_job` has been called, and then the scheduler has acted on it.
   bool started : 1 = false, begun : 1 = false;
   bool paused : 1 = false;
+  /// `pause` or `resume` has been called, so a store that takes the job over must follow.
+  bool pause_is_chosen : 1 = false;
   bool cancelled : 1 = false;
   bool delegated : 1 = false;
   bool on_wall_clock : 1 = false;

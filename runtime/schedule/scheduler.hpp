@@ -47,6 +47,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// Calls `ask`, which asks the job's custom trigger, unless the job is cancelled. Reports what it
   /// throws. `cancel_and_wait` waits for it.
   void ask_for_delegate(const Job& handle, const std::function<void()>& ask);
+  /// For a delegate whose job has run out of slots: cancels it, unless it has another handle.
+  bool forget_if_unused(const Job& job) noexcept;
 
   /// Makes `launch` possible. Only the first call counts.
   void connect(std::shared_ptr<Route> default_route);

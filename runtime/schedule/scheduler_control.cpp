@@ -32,6 +32,7 @@ void Scheduler::declare(Lock& lock, JobRecord& job) {
   const bool is_new = !job.delegated;
   job.delegated = true;
   const bool paused = job.paused;
+  const bool pause_is_chosen = is_new && job.pause_is_chosen;
   job.paused = false;
   const std::size_t requested = is_new && job.details ? job.details->extra_runs.size() : 0;
   if (requested != 0) job.details->extra_runs.clear();
@@ -44,7 +45,7 @@ void Scheduler::declare(Lock& lock, JobRecord& job) {
   const Job declared = std::move(pinned);
   delegate->declare(declared, trigger, policy);
   // What was asked for before the job started.
-  if (paused) delegate->set_paused(job.name, true);
+  if (pause_is_chosen) delegate->set_paused(job.name, paused);
   if (requested != 0) delegate->run_now(job.name);
 }
 
@@ -243,6 +244,7 @@ bool Scheduler::change(JobRecord& job, Shared shared, Local local) {
 bool Scheduler::set_paused(JobRecord& job, bool paused) {
   const auto shared = [&](Delegate& delegate) { delegate.set_paused(job.name, paused); };
   return change(job, shared, [&](Lock& lock) {
+    job.pause_is_chosen = true;
     if (paused) {
       job.paused = true;
       disarm(job);

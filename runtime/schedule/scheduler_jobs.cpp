@@ -72,6 +72,13 @@ void Scheduler::forget_oldest_finished(Lock& lock) noexcept {
   cancel(lock, job);
 }
 
+bool Scheduler::forget_if_unused(const Job& job) noexcept {
+  Lock lock(lock_);
+  if (job.record_->pins != 1) return false;
+  cancel(lock, *job.record_);
+  return true;
+}
+
 void Scheduler::cancel(Lock& lock, JobRecord& job) noexcept {
   if (job.cancelled) return;
   job.cancelled = true;
@@ -121,7 +128,9 @@ void Scheduler::wait_until_ended(const Job& job) {
 
 void Scheduler::purge(JobRecord& job) {
   Lock lock(lock_);
-  const auto delegate = job.delegated ? delegate_ : nullptr;
+  const bool awaits_delegate =
+      !job.begun && !job.cancelled && job.policy().options.scope == Scope::cluster;
+  const auto delegate = job.delegated || awaits_delegate ? delegate_ : nullptr;
   cancel(lock, job);
   lock.unlock();
   if (delegate) delegate->purge(job.name);

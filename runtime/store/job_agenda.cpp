@@ -29,6 +29,14 @@ TimePoint first_of(const JobEntry::Queue& queue) {
   return queue.empty() ? never : queue.begin()->first;
 }
 
+// One without a trigger is there for `run_now`.
+bool has_finished(const JobEntry& entry) {
+  const SharedJob& job = entry.state;
+  return !entry.withdrawn && !job.declarations.empty() && job.slot == never && !job.awaits_runs &&
+         job.runs.empty() && !job.rescheduled &&
+         entry.local->declared.schedule.trigger.kind != StoredTrigger::Kind::none;
+}
+
 bool is_same_job(const Job& a, const Job& b) { return &a.name() == &b.name(); }
 
 }  // namespace
@@ -198,6 +206,25 @@ TimePoint JobAgenda::next_visit() {
   return std::min({next, first_of(questions_), claims_.next_opening(now)});
 }
 
+void JobAgenda::forget_finished() {
+  std::unique_lock lock(mutex_);
+  // Two for each, to get past those with handles without going round them all.
+  std::size_t left = 2 * std::exchange(newly_finished_, 0);
+  for (; left != 0 && finished_.size() > max_finished_jobs; --left) {
+    const std::shared_ptr<JobEntry> entry = finished_.front().lock();
+    finished_.pop_front();
+    if (!entry) continue;
+    entry->listed_as_finished = false;
+    if (!has_finished(*entry)) continue;
+    std::shared_ptr<const LocalJob> local = entry->local;
+    lock.unlock();
+    const bool is_forgotten = scheduler_.forget_if_unused(std::exchange(local, nullptr)->job);
+    lock.lock();
+    if (is_forgotten || std::exchange(entry->listed_as_finished, true)) continue;
+    finished_.push_back(entry);
+  }
+}
+
 void JobAgenda::note_end(JobEntry& entry, JobEntry::Ended ended) {
   const std::lock_guard lock(mutex_);
   entry.ended.push_back(std::move(ended));
@@ -339,6 +366,10 @@ void JobAgenda::merge(Visit& visit, TimePoint now) {
   if (visit.claimed) {
     entry.held.push_back(visit.claimed->token);
     ++held_;
+  }
+  if (has_finished(entry) && !std::exchange(entry.listed_as_finished, true)) {
+    finished_.push_back(visit.entry);
+    ++newly_finished_;
   }
 
   const bool has_left = visit.withdrawn && entry.withdrawn && (visit.was_tended || is_faulty);

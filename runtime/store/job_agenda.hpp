@@ -43,7 +43,7 @@ struct JobEntry : std::enable_shared_from_this<JobEntry> {
   std::vector<Ended> ended;
 
   std::shared_ptr<const LocalJob> local;
-  bool withdrawn = false, wants_start_run = false, is_seen = false;
+  bool withdrawn = false, wants_start_run = false, is_seen = false, listed_as_finished = false;
   std::optional<Answer> answer;
   Duration trigger_backoff{};
   TimePoint not_before{};
@@ -114,6 +114,8 @@ class JobAgenda {
   [[nodiscard]] std::vector<Question> questions();
   void answer(const Question& question, bool succeeded);
   [[nodiscard]] TimePoint next_visit();
+  /// Has the App let go of the finished jobs beyond its limit. Not in a turn.
+  void forget_finished();
 
   // In a turn of the node's session.
 
@@ -155,6 +157,10 @@ class JobAgenda {
   JobEntry::Queue chores_, questions_;
   Waitlist<JobEntry> claims_;
   std::size_t last_claims_ = 0;
+
+  /// The oldest first. One that still has a handle goes to the back.
+  std::deque<std::weak_ptr<JobEntry>> finished_;
+  std::size_t newly_finished_ = 0;
 
   /// Rows to read again, the oldest doubt first.
   std::deque<RowId> doubts_;

@@ -87,6 +87,7 @@ void JobDesk::work() {
     if (visit.claimed) launch(visit, term);
   }
   report(batch);
+  agenda.forget_finished();
 }
 
 void JobDesk::ask_triggers() {

@@ -21,9 +21,10 @@ bool JobEditor::settle() {
   }
   if (const StoredSchedule& after = job_.declarations[job_.current].schedule;
       after != before || starts_over) {
-    if (before && before->trigger != after.trigger) job_.rescheduled.reset();
+    const bool same_trigger = before && before->trigger == after.trigger;
+    if (before && !same_trigger) job_.rescheduled.reset();
     load_schedule();
-    plan_first_slot();
+    same_trigger && !starts_over ? apply_new_bounds() : plan_first_slot();
   }
   for (const StoredRun& run : std::vector(job_.runs)) {
     if (!is_abandoned(run)) continue;
@@ -58,9 +59,23 @@ void JobEditor::plan_first_slot() {
     from = std::max(from, job_.planned);
   }
   job_.planned = from;
+  job_.origin = TimePoint(timetable().origin(from.time_since_epoch()));
   job_.awaits_runs = is_custom() || (Timetable::follows_runs(trigger_) && places_taken() != 0 &&
-                                     !options_.hands_off);
+                                     !options_.hands_off && job_.origin == from);
   job_.slot = job_.awaits_runs ? never : TimePoint(timetable().first(from.time_since_epoch()));
+}
+
+void JobEditor::apply_new_bounds() {
+  // The end of a run looks at the bounds, and so does a slot that is due.
+  if (job_.awaits_runs || job_.slot <= from_.now) return;
+  if (Timetable::follows_wall_clock(trigger_)) return plan_first_slot();
+  const TimePoint last_run_end = !job_.runs.empty() ? from_.now
+                                 : job_.last_run    ? job_.last_run->finished
+                                                    : TimePoint::min();
+  job_.planned = from_.now;
+  job_.slot = TimePoint(timetable().first_from(from_.now.time_since_epoch() + Duration(1),
+                                               job_.origin.time_since_epoch(),
+                                               last_run_end.time_since_epoch()));
 }
 
 void JobEditor::plan_after_runs(TimePoint finished) {

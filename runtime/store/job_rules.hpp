@@ -107,6 +107,7 @@ class JobEditor : public JobView {
  private:
   void record_declaration();
   void plan_first_slot();
+  void apply_new_bounds();
   void plan_after_runs(TimePoint finished);
   void pass_slot(std::optional<JobEvent>& skipped);
   void record(const StoredRun& run, const Ending& ending);

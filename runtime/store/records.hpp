@@ -82,6 +82,8 @@ struct SharedJob {
   bool awaits_runs = false;
   /// When `slot` was worked out.
   TimePoint planned{};
+  /// Where the trigger alone would have put the first slot: see `Timetable::origin`.
+  TimePoint origin{};
   /// For a custom trigger: its last slot, whether or not that was run.
   std::optional<RunTimes> last_slot;
   std::vector<StoredRun> runs;
@@ -148,8 +150,9 @@ auto fields(Of<StoredRun> auto& r, Stored) {
 auto fields(Of<SharedJob::Declaration> auto& r, Stored) { return std::tie(r.schedule, r.nodes); }
 auto fields(Of<SharedJob> auto& r, Stored) {
   return std::tie(r.declarations, r.current, r.rescheduled, r.paused, r.slot, r.awaits_runs,
-                  r.planned, r.last_slot, r.token, r.runs, r.recorded, r.last_run, r.last_result,
-                  r.last_success, r.counts, r.total_run_time, r.last_error, r.orphaned);
+                  r.planned, r.origin, r.last_slot, r.token, r.runs, r.recorded, r.last_run,
+                  r.last_result, r.last_success, r.counts, r.total_run_time, r.last_error,
+                  r.orphaned);
 }
 auto fields(Of<News> auto& r, Stored) { return std::tie(r.from, r.nodes, r.jobs, r.method); }
 

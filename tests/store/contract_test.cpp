@@ -52,6 +52,40 @@ TEST_CASE("next and last runs survive a restart") {
   CHECK(after.counts.runs == 1);
 }
 
+TEST_CASE("a resume and a purge before the start reach the store") {
+  const Place place;
+  {
+    Service service(place);
+    for (const char* name : {"resumed", "purged"})
+      service.schedule(name, fixed_rate(1h, 1h)).pause();
+    service.app.start();
+  }
+  Service service(place);
+  service.schedule("resumed", fixed_rate(1h, 1h)).resume();
+  service.schedule("purged", fixed_rate(1h, 1h)).purge();
+  service.schedule("purged", fixed_rate(1h, 1h));
+  service.app.start();
+  CHECK(service.app.job("resumed").status().state == JobState::scheduled);
+  CHECK(service.app.job("purged").status().state == JobState::scheduled);
+}
+
+TEST_CASE("a deploy that only moves a job's bounds keeps it in step, and repeats nothing") {
+  const Place place;
+  std::optional<TimePoint> next;
+  for (const auto days : {100, 200}) {
+    Service service(place);
+    const JobOptions options{.end_at = system_clock()->now() + days * 24h};
+    const Job single = service.schedule("single", once(), options);
+    const Job hourly = service.schedule("hourly", fixed_rate(1h), options);
+    service.app.start();
+    REQUIRE((has_recorded(single, 1) && has_recorded(hourly, 1)));
+    if (!next) next = hourly.status().next_run;
+    CHECK(hourly.status().next_run == next);
+    CHECK(single.status().state == JobState::finished);
+    CHECK(service.runs.all().size() == (days == 100 ? 2 : 0));
+  }
+}
+
 TEST_CASE("a pause and a reschedule survive restarts, until the declared trigger changes") {
   const Place place;
   const Trigger nightly = cron("0 0 1 * * ?", "Asia/Shanghai");

@@ -123,6 +123,22 @@ TEST_CASE("stored jobs keep the rules of time") {
   }
 }
 
+TEST_CASE("finished jobs beyond the limit are let go, unless they have a handle") {
+  const Place place;
+  Service service(place);
+  const Job held = service.schedule("held", once());
+  service.app.start();
+  REQUIRE(eventually([&] { return held.status().counts.runs == 1; }));
+  const std::size_t count = max_finished_jobs + 500;
+  for (std::size_t i = 0; i < count; ++i) service.schedule(std::to_string(i), once());
+  CHECK(eventually([&] {
+    return place.sql("SELECT count(*) FROM mainspring_history") == std::to_string(count + 1);
+  }));
+  service.app.stop();
+  CHECK(service.app.jobs().size() == max_finished_jobs);
+  CHECK(held.status().state == JobState::finished);
+}
+
 TEST_CASE("a job is kept for 30 days from when a node last had it") {
   const Place place;
   const auto clock = std::make_shared<ManualClock>();

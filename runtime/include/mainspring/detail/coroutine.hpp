@@ -42,7 +42,7 @@ Future<void> follow(F&& work) {
   } else if constexpr (std::same_as<Result, Future<void>>) {
     return work();
   } else if constexpr (IsFuture<Result>) {
-    return work().then([](auto&&) {});
+    return Result(work()).then([](auto&&) {});
   } else if constexpr (AnyCoroutine<Result>) {
     return start(work);
   } else {

@@ -138,13 +138,15 @@ constexpr std::size_t room_for_text() {
   constexpr std::size_t word = sizeof(void*);
   constexpr std::size_t words = (Task::inline_size - sizeof(mainspring::detail::Ticket)) / word - 1;
   const std::size_t texts = (std::size_t{is_plain_text<All>} + ...);
-  const std::size_t others = ((is_plain_text<All> ? 0 : (sizeof(Owned<All>) + word - 1) / word) + ...);
+  const std::size_t others =
+      ((is_plain_text<All> ? 0 : (sizeof(Owned<All>) + word - 1) / word) + ...);
   return texts == 0 || others > words ? 0 : (words - others) / texts * word;
 }
 
 /// What holds the argument for `A`, one of the parameters `All`.
 template <class A, class... All>
-using Argument = std::conditional_t<(is_plain_text<A> && room_for_text<All...>() > sizeof(std::string)),
-                                    OwnedText<A, room_for_text<All...>()>, Owned<A>>;
+using Argument =
+    std::conditional_t<(is_plain_text<A> && room_for_text<All...>() > sizeof(std::string)),
+                       OwnedText<A, room_for_text<All...>()>, Owned<A>>;
 
 }  // namespace mainspring::reflect::detail

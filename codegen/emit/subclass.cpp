@@ -71,6 +71,9 @@ void emit_subclass(Code& code, const Table& table) {
         "  explicit Subclass(Original&& original_) : Self(static_cast<Original&&>(original_)) "
         "{{}}");
   }
+  code.blank();
+  code.line("  // Callers read the sites, so they share no cache line with what workers write.");
+  code.line("  char mainspring_gap_[64] = {{}};");
   for (std::size_t i = 0; i < table.methods.size(); ++i) {
     if (table.methods[i].async() != nullptr) emit_override(code, table, i);
   }

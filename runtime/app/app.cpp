@@ -40,8 +40,8 @@ App::~App() {
   static_cast<void>(core_.release());  // NOLINT(bugprone-unused-return-value)
 }
 
-void App::adopt(detail::AnyObject object, Instance instance) {
-  core_->adopt(std::move(object), std::move(instance));
+void App::adopt(detail::AnyObject object, const Instance* instance) {
+  core_->adopt(std::move(object), instance ? *instance : Instance{});
 }
 void App::remove_object(const void* identity) { core_->remove(identity); }
 void App::remove(std::string_view instance) { core_->remove_instance(instance); }

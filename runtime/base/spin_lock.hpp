@@ -16,6 +16,20 @@ inline void relax() noexcept {
 #endif
 }
 
+/// Asks for the cache lines of `object`, which this thread will soon change.
+template <class T>
+void prefetch_to_write(const T& object) noexcept {
+  const auto* bytes = reinterpret_cast<const char*>(&object);
+  for (std::size_t offset = 0; offset < sizeof(T); offset += cache_line) {
+#if defined(__x86_64__)
+    // Without -mprfchw, the builtin would only ask to read.
+    asm volatile("prefetchw %0" : : "m"(bytes[offset]));
+#else
+    __builtin_prefetch(bytes + offset, 1);
+#endif
+  }
+}
+
 /// Waits a little longer each time: spins, then yields, then naps for up to a millisecond.
 class Backoff {
  public:

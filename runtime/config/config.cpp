@@ -84,6 +84,38 @@ void lay_over(Table& table, const std::vector<Setting>& settings) {
 
 }  // namespace
 
+struct Config::SetValues {
+  std::map<std::string, detail::SettingValue> by_address;
+
+  void put(std::string_view key, detail::SettingValue value) {
+    try {
+      by_address.insert_or_assign(Address::parse(key).text(), std::move(value));
+    } catch (const Error& error) {
+      detail::fail_at(
+          place_of_set(key),
+          fmt::format("{} (a placeholder's value with this key is set as \"values.{}\")",
+                      error.what(), key));
+    }
+  }
+
+  static const auto& of(const Config& config) {
+    static const SetValues none;
+    return (config.set_ ? *config.set_ : none).by_address;
+  }
+};
+
+Config::Config() noexcept = default;
+Config::Config(const Config& other)
+    : file_(other.file_), set_(other.set_ ? std::make_unique<SetValues>(*other.set_) : nullptr) {}
+Config::Config(Config&& other) noexcept = default;
+Config::~Config() = default;
+
+Config& Config::operator=(Config other) noexcept {
+  file_.swap(other.file_);
+  set_.swap(other.set_);
+  return *this;
+}
+
 Config Config::load(const std::string& path) {
   if (path.empty()) throw Error("the path of the configuration file is empty");
   std::error_code error;
@@ -99,14 +131,25 @@ Config Config::reloaded() const {
   return config;
 }
 
-Config& Config::put(std::string_view key, Value value) {
-  try {
-    set_.insert_or_assign(Address::parse(key).text(), std::move(value));
-  } catch (const Error& error) {
-    detail::fail_at(place_of_set(key),
-                    fmt::format("{} (a placeholder's value with this key is set as \"values.{}\")",
-                                error.what(), key));
-  }
+Config::SetValues& Config::changes() {
+  if (!set_) set_ = std::make_unique<SetValues>();
+  return *set_;
+}
+
+Config& Config::set(std::string_view key, std::string_view value) {
+  changes().put(key, std::string(value));
+  return *this;
+}
+Config& Config::put(std::string_view key, bool value) {
+  changes().put(key, value);
+  return *this;
+}
+Config& Config::put(std::string_view key, std::int64_t value) {
+  changes().put(key, value);
+  return *this;
+}
+Config& Config::put(std::string_view key, Duration value) {
+  changes().put(key, value);
   return *this;
 }
 
@@ -117,7 +160,8 @@ std::optional<std::string> Config::find(std::string_view key) const {
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is no setting, but may be a value
   }
   for (const std::string& address : addresses) {
-    if (const auto found = set_.find(address); found != set_.end()) {
+    const auto& changed = SetValues::of(*this);
+    if (const auto found = changed.find(address); found != changed.end()) {
       return detail::to_text(found->second);
     }
   }
@@ -142,7 +186,7 @@ std::string Config::resolve(std::string_view text, const Overrides& overrides) c
 
 std::vector<Table> detail::ConfigAccess::tables(const Config& config) {
   std::map<std::pair<Section, std::string>, std::vector<Setting>> from_code;
-  for (const auto& [text, value] : config.set_) {
+  for (const auto& [text, value] : Config::SetValues::of(config)) {
     const Address address = Address::parse(text);
     if (address.section == Section::values) continue;
     from_code[{address.section, address.name}].push_back({address.key, value, place_of_set(text)});

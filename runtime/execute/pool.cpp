@@ -14,6 +14,8 @@ using Steady = std::chrono::steady_clock;
 constexpr Duration blocking_task = 20us;
 // Tasks that take less than this run no faster on a second core.
 constexpr Duration trivial_task = 1us;
+// While tasks stream in, a thread looks for more no oftener than this.
+constexpr Duration batch_interval = 4us;
 constexpr Duration shortest_nap = 50us, longest_nap = 1ms;
 // A thread spins before it sleeps only if its last pause was so short that spinning would have
 // paid.
@@ -130,13 +132,32 @@ void Pool::work(Workers::iterator self) {
 
 void Pool::run_tasks(Time idle_since) noexcept {
   const bool spins = cores() > 1 && Steady::now() - idle_since < pause_worth_spinning;
-  Task task;
   do {
-    for (std::size_t finished = 0; queue_.pop(task, finished); finished = 1) {
-      run(task);
-      if (!options().reuse_threads) return queue_.finish(1);
+    for (std::size_t ran = 0, last = 0;; last = ran) {
+      const Time looked = Steady::now();
+      if (ran = run_batch(); ran == 0) break;
+      if (!options().reuse_threads) return;
+      // Following a busy producer step by step would cost it a cache miss for every task.
+      if (cores() == 1 || (ran == 1 && last != 1)) continue;
+      while (Steady::now() - looked < batch_interval) relax();
+      if (ran == 1) ran = 0;
     }
   } while (spins && spin_for_work());
+}
+
+std::size_t Pool::run_batch() noexcept {
+  std::size_t ran = 0;
+  Task task;
+  for (bool found = queue_.pop(task, 0); found;) {
+    run(task);
+    ++ran;
+    if (!options().reuse_threads) {
+      queue_.finish(1);
+      break;
+    }
+    found = queue_.pop(task, 1, TaskQueue::Look::at_those_seen);
+  }
+  return ran;
 }
 
 bool Pool::spin_for_work() const noexcept {

@@ -61,6 +61,8 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
 
   void work(Workers::iterator self);
   void run_tasks(Time idle_since) noexcept;
+  /// Runs the tasks that one look at the queue finds, and returns how many.
+  std::size_t run_batch() noexcept;
   [[nodiscard]] bool spin_for_work() const noexcept;
 
   mutable std::mutex mutex_;

@@ -35,14 +35,20 @@ class TaskQueue {
   /// False if `limit + allowance` tasks are unfinished.
   bool push(Task& task, std::size_t allowance);
 
+  /// Which tasks `pop` considers. A look at the producers' side costs them a cache miss.
+  enum class Look { afresh, at_those_seen };
+
   /// Counts `finished` earlier tasks as such, and moves the oldest into the empty `task`, if any.
-  bool pop(Task& task, std::size_t finished) noexcept {
+  bool pop(Task& task, std::size_t finished, Look look = Look::afresh) noexcept {
     std::unique_lock lock(pop_lock_);
     const bool wake = finished != 0 && count_finished(finished);
     const std::uint64_t popped = popped_.load(std::memory_order_relaxed);
-    if (popped == pushed_seen_) pushed_seen_ = published_.load(std::memory_order_acquire);
+    if (popped == pushed_seen_ && look == Look::afresh) {
+      pushed_seen_ = published_.load(std::memory_order_acquire);
+    }
     const bool found = popped != pushed_seen_;
     if (found) {
+      if (popped + prefetch_distance < pushed_seen_) prefetch(popped + prefetch_distance);
       task = std::move(cell(popped));
       popped_.store(popped + 1, std::memory_order_release);
     }
@@ -76,9 +82,14 @@ class TaskQueue {
   [[nodiscard]] Counts counts() const noexcept;
 
  private:
+  static constexpr std::uint64_t prefetch_distance = 4;
+
   Task& cell(std::uint64_t position) noexcept { return cells_[position & (size_ - 1)].task; }
 
+  void prefetch(std::uint64_t position) noexcept { prefetch_to_write(cell(position)); }
+
   void append(Task& task) noexcept {
+    if (pushed_ + prefetch_distance < quiet_until_) prefetch(pushed_ + prefetch_distance);
     ::new (&cell(pushed_)) Task(std::move(task));  // Unlike assignment, does not read the cell.
     published_.store(++pushed_, std::memory_order_release);
   }

@@ -133,11 +133,17 @@ class DueQueue {
   // An entry goes to the lowest level whose wheel reaches it within one turn from the base. One
   // that is already past goes where the base itself would.
   void place(const Entry& entry) {
+    // Jobs that run together are due together again.
+    if (Bucket& last = buckets_[last_used_];
+        entry.due >= last.earliest && entry.due <= last.latest) {
+      return last.entries.push(entry, pool_);
+    }
     const std::uint64_t key = std::max(key_of(entry.due), base_);
     auto level = static_cast<unsigned>(63 - std::countl_zero((key - base_) | 1)) / digit_bits;
     if ((key >> (level * digit_bits)) - (base_ >> (level * digit_bits)) >= radix) ++level;
     const unsigned digit = digit_of(key, level);
-    Bucket& bucket = buckets_[level * radix + digit];
+    last_used_ = level * radix + digit;
+    Bucket& bucket = buckets_[last_used_];
     bucket.entries.push(entry, pool_);
     bucket.earliest = std::min(bucket.earliest, entry.due);
     bucket.latest = std::max(bucket.latest, entry.due);
@@ -153,7 +159,7 @@ class DueQueue {
   ChunkPool& pool_;
   std::uint64_t base_ = 0;
   std::size_t size_ = 0;
-  unsigned levels_in_use_ = 0;
+  unsigned levels_in_use_ = 0, last_used_ = 0;
   std::array<std::uint64_t, levels> digits_in_use_{};
   std::array<Bucket, std::size_t{levels} * radix> buckets_{};
 };

@@ -80,11 +80,11 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
       shelve(job);
   }
   /// For a job without a slot, which nothing refers to any more.
-  void shelve(JobRecord& job) noexcept;
+  [[gnu::noinline]] void shelve(JobRecord& job) noexcept;
   [[nodiscard]] static bool has_finished(const JobRecord& job) noexcept;
   void forget_oldest_finished(Lock& lock) noexcept;
   void cancel(Lock& lock, JobRecord& job) noexcept;
-  void release_if_ended(Lock& lock, JobRecord& job) noexcept;
+  [[gnu::noinline]] void release_if_ended(Lock& lock, JobRecord& job) noexcept;
   void wait_until_ended(const Job& job);
   void purge(JobRecord& job);
 
@@ -118,7 +118,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void wake_at(Duration uptime) noexcept;
   void arm(JobRecord& job);
   void disarm(JobRecord& job);
-  void arm_extra(JobRecord& job, Duration due, Duration now);
+  [[gnu::noinline]] void arm_extra(JobRecord& job, Duration due, Duration now);
   [[nodiscard]] Entry entry_of(const JobRecord& job, Duration due, bool extra) const noexcept;
   [[nodiscard]] bool is_live(const Entry& entry) const noexcept {
     const JobRecord& job = jobs_[entry.job];
@@ -126,8 +126,12 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   }
   void make_ready(const Entry& entry);
   void want_runners(Duration now);
-  void hand_over(Lock& lock) noexcept;
-  void work_through_ready() noexcept;
+  void hand_over(Lock& lock) noexcept {
+    if (!outbox_.empty() || runners_.to_post != 0) post_to_executors(lock);
+  }
+  [[gnu::noinline]] void post_to_executors(Lock& lock) noexcept;
+  /// In a unity build, all of a plain firing is inlined into this.
+  [[gnu::flatten]] void work_through_ready() noexcept;
   void refuse_runner(Lock& lock, Refusal reason) noexcept;
   void expire_timeouts(Lock& lock, Duration now);
 
@@ -135,21 +139,23 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   /// Runs what `entry` stands for, if anything. Keeps `now` up to date.
   void serve(Lock& lock, const Entry& entry, Duration& now) noexcept;
-  void refuse(Lock& lock, const Entry& entry, Refusal reason) noexcept;
+  [[gnu::noinline]] void refuse(Lock& lock, const Entry& entry, Refusal reason) noexcept;
   Timetable::Decision pass_slot(JobRecord& job, Duration jitter, Duration now);
   ActiveRun* take_slot(Lock& lock, JobRecord& job, Duration jitter, Duration now);
-  ActiveRun* take_extra(Lock& lock, JobRecord& job, Duration now);
+  [[gnu::noinline]] ActiveRun* take_extra(Lock& lock, JobRecord& job, Duration now);
   ActiveRun& activate(JobRecord& job, Duration now,
                       std::stop_source stop = std::stop_source(std::nostopstate));
-  void announce_start(Lock& lock, const ActiveRun& run);
-  void finish_later(Lock& lock, ActiveRun& run, Future<void> result);
+  [[gnu::noinline]] void announce_start(Lock& lock, const ActiveRun& run);
+  [[gnu::noinline]] void finish_later(Lock& lock, ActiveRun& run, Future<void> result);
   void finish(Lock& lock, ActiveRun& run, const std::exception_ptr& error, Duration now) noexcept;
-  void announce_end(Lock& lock, ActiveRun& run, const RunOutcome& outcome, Duration now);
+  [[gnu::noinline]] void announce_end(Lock& lock, ActiveRun& run, const RunOutcome& outcome,
+                                      Duration now);
   /// Arms whatever the job can do next.
   void go_on(Lock& lock, JobRecord& job, Duration now);
-  void plan_after_runs(Lock& lock, JobRecord& job, Duration now);
+  [[gnu::noinline]] void plan_after_runs(Lock& lock, JobRecord& job, Duration now);
   void ask_trigger(Lock& lock, JobRecord& job, Duration now);
-  void skip(Lock& lock, JobRecord& job, TimePoint slot, std::int64_t count, SkipReason reason);
+  [[gnu::noinline]] void skip(Lock& lock, JobRecord& job, TimePoint slot, std::int64_t count,
+                              SkipReason reason);
   void drop_extras(Lock& lock, JobRecord& job, std::optional<SkipReason> reason,
                    const std::function<bool(const ExtraRun&)>& chosen);
   [[nodiscard]] JobEvent event_of(const ActiveRun& run, JobEvent::Kind kind, Duration now) const;

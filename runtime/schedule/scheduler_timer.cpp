@@ -17,13 +17,6 @@ constexpr Duration retry_after_refusal = 100ms;
 constexpr std::size_t few_jobs = 8;
 constexpr std::uint32_t prefetch_distance = 6;
 
-void prefetch(const JobRecord& job) noexcept {
-  const auto* bytes = reinterpret_cast<const char*>(&job);
-  for (std::size_t offset = 0; offset < sizeof(JobRecord); offset += cache_line) {
-    __builtin_prefetch(bytes + offset, 1);
-  }
-}
-
 }  // namespace
 
 /// The task that an executor gets for one entry. Without one, it works through the ready list.
@@ -197,8 +190,7 @@ void Scheduler::want_runners(Duration now) {
   runners_.to_post = runners_.queued = doubles ? runners_.working : 1;
 }
 
-void Scheduler::hand_over(Lock& lock) noexcept {
-  if (outbox_.empty() && runners_.to_post == 0) return;
+void Scheduler::post_to_executors(Lock& lock) noexcept {
   // An inline executor comes back here. The outer call goes on with the rest.
   thread_local const Scheduler* handing_over = nullptr;
   if (handing_over == this) return;
@@ -241,7 +233,7 @@ void Scheduler::work_through_ready() noexcept {
   // If the first job blocks, the timer must find the others waiting.
   if (ready_.ahead(1) != nullptr && runners_.queued == 0) wake_at(now + clock_->granularity());
   while (!ready_.empty()) {
-    if (const Entry* soon = ready_.ahead(prefetch_distance)) prefetch(jobs_[soon->job]);
+    if (const Entry* soon = ready_.ahead(prefetch_distance)) prefetch_to_write(jobs_[soon->job]);
     ++runners_.progress;
     serve(lock, ready_.pop(chunks_), now);
     hand_over(lock);

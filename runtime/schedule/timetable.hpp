@@ -76,9 +76,10 @@ class Timetable {
 
   [[nodiscard]] Duration own(TimePoint time) const noexcept;
   [[nodiscard]] Duration candidate_from(Duration time, Duration anchor) const;
-  [[nodiscard]] Duration allowed_from(Duration time, Duration anchor) const;
-  [[nodiscard]] Backlog backlog(Duration slot, Duration now) const;
-  [[nodiscard]] Duration nth_latest(Duration slot, Duration now, std::int64_t n) const;
+  [[nodiscard, gnu::noinline]] Duration allowed_from(Duration time, Duration anchor) const;
+  [[nodiscard, gnu::noinline]] Backlog backlog(Duration slot, Duration now) const;
+  [[nodiscard, gnu::noinline]] Duration nth_latest(Duration slot, Duration now,
+                                                   std::int64_t n) const;
 
   const Trigger::Rule& rule_;
   const JobOptions& options_;

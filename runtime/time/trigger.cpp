@@ -57,6 +57,17 @@ std::string describe_start(Duration delay) {
 
 }  // namespace
 
+Trigger::Trigger() noexcept = default;
+Trigger::Trigger(const Trigger& other) = default;
+Trigger::Trigger(Trigger&& other) noexcept = default;
+Trigger& Trigger::operator=(const Trigger& other) = default;
+Trigger& Trigger::operator=(Trigger&& other) noexcept = default;
+Trigger::~Trigger() = default;
+
+Trigger Trigger::custom(Function next) {
+  return Trigger(Custom{std::make_shared<const Function>(std::move(next))});
+}
+
 Trigger::Trigger(Rule rule) : rule_(std::move(rule)) {
   std::visit(Match{
                  [](const Never&) {},

@@ -34,6 +34,7 @@ WORK = {
     "serial": ("Call to a [[serial]] object", {"ns": None}),
     "burst": ("100,000 jobs due at one instant", FIRING | {"cpu_ns": 2, "p99_ns": 2}),
     "spread": ("1,000,000 one-second jobs, spread out", FIRING | {"cpu_ns": 4, "p99_ns": 10}),
+    "spread_2m": ("2,000,000 one-second jobs, spread out", FIRING),
     "spread_100k": ("100,000 one-second jobs, spread out", FIRING),
     "one_job": ("One job, every 10 ms", FIRING),
     "ten_jobs": ("Ten jobs, every 100 ms", FIRING),

@@ -91,9 +91,13 @@ struct Load {
 };
 
 inline const std::vector<Load> loads{
-    {"burst", 100'000, false},      {"spread", 1'000'000, true},
-    {"spread_100k", 100'000, true}, {"one_job", 1, false, 10ms},
-    {"ten_jobs", 10, true, 100ms},  {"blocking", 40, false, 100ms, 50ms},
+    {"burst", 100'000, false},
+    {"spread", 1'000'000, true},
+    {"spread_2m", 2'000'000, true},
+    {"spread_100k", 100'000, true},
+    {"one_job", 1, false, 10ms},
+    {"ten_jobs", 10, true, 100ms},
+    {"blocking", 40, false, 100ms, 50ms},
 };
 
 /// Collects firings and their lateness over whole periods of a load that is already running.

@@ -70,13 +70,13 @@ class App {
 
   /// Schedules an object that already exists, and shares its ownership.
   template <class T>
-  T& attach(std::shared_ptr<T> object, Instance instance = {}) {
+  T& attach(std::shared_ptr<T> object, const Instance& instance = {}) {
     if constexpr (detail::require_table<T>()) {
       static_assert(std::is_same_v<typename reflect::Table<T>::Managed, T>,
                     "an object with [[async]] methods must be built by the App, or its calls would "
                     "stay synchronous: use app.make_shared<T>(...) or app.add<T>(...)");
       if (!object) throw Error("attach needs an object, not a null pointer");
-      adopt(detail::erase(object), std::move(instance));
+      adopt(detail::erase(object), &instance);
     }
     return *object;
   }
@@ -196,21 +196,21 @@ class App {
  private:
   friend class detail::AppCore;
 
-  template <class T>
-  std::shared_ptr<T> build() {
-    return build<T>(Instance{});
+  template <class T, class... Arguments>
+  std::shared_ptr<T> build(Arguments&&... arguments) {
+    return build_as<T>(nullptr, std::forward<Arguments>(arguments)...);
   }
   template <class T, class First, class... Rest>
-  std::shared_ptr<T> build(First&& first, Rest&&... rest) {
-    if constexpr (std::is_same_v<std::remove_cvref_t<First>, Instance>) {
-      using Managed = typename reflect::Table<T>::Managed;
-      Instance instance = std::forward<First>(first);
-      std::shared_ptr<T> object = std::make_shared<Managed>(std::forward<Rest>(rest)...);
-      adopt(detail::erase(object), std::move(instance));
-      return object;
-    } else {
-      return build<T>(Instance{}, std::forward<First>(first), std::forward<Rest>(rest)...);
-    }
+    requires std::is_same_v<std::remove_cvref_t<First>, Instance>
+  std::shared_ptr<T> build(First&& instance, Rest&&... arguments) {
+    return build_as<T>(&instance, std::forward<Rest>(arguments)...);
+  }
+  template <class T, class... Arguments>
+  std::shared_ptr<T> build_as(const Instance* instance, Arguments&&... arguments) {
+    using Managed = typename reflect::Table<T>::Managed;
+    std::shared_ptr<T> object = std::make_shared<Managed>(std::forward<Arguments>(arguments)...);
+    adopt(detail::erase(object), instance);
+    return object;
   }
 
   template <class... All>
@@ -224,7 +224,7 @@ class App {
             }};
   }
 
-  void adopt(detail::AnyObject object, Instance instance);
+  void adopt(detail::AnyObject object, const Instance* instance);
   void add_in_order(const std::vector<detail::Recipe>& recipes);
   void* find(const detail::Wanted& wanted);
   void remove_object(const void* identity);

@@ -12,7 +12,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 
 namespace mainspring {
 
@@ -28,7 +27,11 @@ class Config {
   using Overrides = std::map<std::string, std::string, std::less<>>;
 
   /// No settings. Placeholders still see the environment.
-  Config() = default;
+  Config() noexcept;
+  Config(const Config& other);
+  Config(Config&& other) noexcept;
+  Config& operator=(Config other) noexcept;
+  ~Config();
 
   /// Reads TOML, or Spring's `task:` XML if the name ends in ".xml". Throws Error, with file and
   /// line, if the file cannot be read or has a key that is unknown. Values may hold placeholders,
@@ -38,14 +41,14 @@ class Config {
   /// Sets or replaces one value. A key under `app.`, `executors.`, `jobs.`, `calendars.` or
   /// `admin.` is that setting ("executors.mail.max_size"); any other is a value for placeholders,
   /// and `values.` before it says so outright. Throws Error for a setting that is unknown.
-  Config& set(std::string_view key, std::string_view value) { return put(key, std::string(value)); }
+  Config& set(std::string_view key, std::string_view value);
 
   template <std::integral T>
   Config& set(std::string_view key, T value) {
     if constexpr (std::same_as<T, bool>) {
       return put(key, value);
     } else {
-      if (!std::in_range<std::int64_t>(value)) return put(key, std::to_string(value));
+      if (!std::in_range<std::int64_t>(value)) return set(key, std::to_string(value));
       return put(key, static_cast<std::int64_t>(value));
     }
   }
@@ -72,12 +75,16 @@ class Config {
 
  private:
   friend struct detail::ConfigAccess;
-  using Value = std::variant<bool, std::int64_t, double, Duration, std::string>;
+  struct SetValues;
 
-  Config& put(std::string_view key, Value value);
+  Config& put(std::string_view key, bool value);
+  Config& put(std::string_view key, std::int64_t value);
+  Config& put(std::string_view key, Duration value);
+  SetValues& changes();
 
   std::shared_ptr<const detail::Document> file_;
-  std::map<std::string, Value> set_;
+  /// Null until the first `set`.
+  std::unique_ptr<SetValues> set_;
 };
 
 }  // namespace mainspring

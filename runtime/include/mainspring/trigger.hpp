@@ -54,7 +54,13 @@ class Trigger {
   using Rule = std::variant<Never, Once, FixedRate, FixedDelay, Cron, Custom>;
 
   /// A trigger that never fires. Its job still runs on `run_now`.
-  Trigger() = default;
+  Trigger() noexcept;
+  // Not inline, which spares every includer the instantiations of the variant's own.
+  Trigger(const Trigger& other);
+  Trigger(Trigger&& other) noexcept;
+  Trigger& operator=(const Trigger& other);
+  Trigger& operator=(Trigger&& other) noexcept;
+  ~Trigger();
 
   /// Throws Error for a period that is not positive, a negative delay, or one over `max_duration`.
   explicit Trigger(Rule rule);
@@ -62,7 +68,7 @@ class Trigger {
   template <class F>
     requires(!std::is_same_v<F, Trigger> &&
              std::is_invocable_r_v<std::optional<TimePoint>, F&, const TriggerContext&>)
-  Trigger(F next) : Trigger(Custom{std::make_shared<const Function>(std::move(next))}) {}
+  Trigger(F next) : Trigger(custom(std::move(next))) {}
 
   [[nodiscard]] const Rule& rule() const noexcept { return rule_; }
 
@@ -77,6 +83,8 @@ class Trigger {
   [[nodiscard]] std::string describe() const;
 
  private:
+  static Trigger custom(Function next);
+
   Rule rule_;
 };
 

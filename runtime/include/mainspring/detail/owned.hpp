@@ -3,9 +3,9 @@
 #include <mainspring/detail/call.hpp>
 #include <mainspring/task.hpp>
 
+#include <cstring>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
 /// How an async call holds its arguments until it runs.
@@ -49,19 +49,20 @@ class OwnedView {
 };
 
 /// std::vector<bool> has no array of bool to view.
+template <class Bool>
 class Bools {
  public:
   template <class Iterator>
   Bools(Iterator first, Iterator last)
-      : size_(static_cast<std::size_t>(last - first)), data_(std::make_unique<bool[]>(size_)) {
+      : size_(static_cast<std::size_t>(last - first)), data_(std::make_unique<Bool[]>(size_)) {
     std::uninitialized_copy(first, last, data_.get());
   }
-  [[nodiscard]] const bool* data() const noexcept { return data_.get(); }
+  [[nodiscard]] const Bool* data() const noexcept { return data_.get(); }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
  private:
   std::size_t size_;
-  std::unique_ptr<bool[]> data_;
+  std::unique_ptr<Bool[]> data_;
 };
 
 template <class A, class Char, class Traits>
@@ -72,7 +73,7 @@ class Owned<A, std::basic_string_view<Char, Traits>>
 
 template <class A, class Element, std::size_t extent>
 class Owned<A, std::span<Element, extent>>
-    : public OwnedView<A, std::conditional_t<std::is_same_v<Element, const bool>, Bools,
+    : public OwnedView<A, std::conditional_t<std::is_same_v<Element, const bool>, Bools<bool>,
                                              std::vector<std::remove_const_t<Element>>>> {
   static_assert(std::is_const_v<Element>,
                 "an [[async]] method cannot take a mutable span: take std::span<const T>");
@@ -99,32 +100,47 @@ template <class A, std::size_t size, class Text = std::remove_cvref_t<A>>
 class OwnedText {
  public:
   explicit OwnedText(A&& text) {
-    if (text.size() > sizeof(Short::bytes)) {
-      held_.template emplace<std::string>(static_cast<A&&>(text));
+    if (text.size() < size) {
+      length() = static_cast<char>(text.copy(bytes_, text.size()));
     } else {
-      Short& copy = *std::get_if<Short>(&held_);
-      copy.length = static_cast<unsigned char>(text.copy(copy.bytes, text.size()));
+      hold(std::string(static_cast<A&&>(text)));
     }
+  }
+  OwnedText(OwnedText&& other) noexcept {
+    if (other.length() == is_string) {
+      hold(std::move(other.string()));
+    } else {
+      std::memcpy(bytes_, other.bytes_, size);
+    }
+  }
+  ~OwnedText() {
+    if (length() == is_string) std::destroy_at(&string());
   }
 
   // The result lives as long as this does, because a coroutine may keep a reference to it.
   decltype(auto) lend() {
-    const Short* copy = std::get_if<Short>(&held_);
+    const auto count = static_cast<std::size_t>(static_cast<unsigned char>(length()));
     if constexpr (std::is_same_v<Text, std::string_view>) {
-      return copy ? Text(copy->bytes, copy->length) : Text(*std::get_if<std::string>(&held_));
+      return length() == is_string ? Text(string()) : Text(bytes_, count);
     } else {
-      if (copy) held_ = std::string(copy->bytes, copy->length);
-      return static_cast<A&&>(*std::get_if<std::string>(&held_));
+      if (length() != is_string) hold(std::string(bytes_, count));
+      return static_cast<A&&>(string());
     }
   }
 
  private:
-  struct Short {
-    unsigned char length;
-    char bytes[size - alignof(std::string) - 1];
-  };
+  static constexpr char is_string = 127;
+  static_assert(size > sizeof(std::string) && size <= is_string);
 
-  std::variant<Short, std::string> held_;
+  char& length() noexcept { return bytes_[size - 1]; }
+  std::string& string() noexcept { return *std::launder(reinterpret_cast<std::string*>(bytes_)); }
+  void hold(std::string&& text) noexcept {
+    ::new (static_cast<void*>(bytes_)) std::string(std::move(text));
+    length() = is_string;
+  }
+
+  /// The text or a std::string, and in the last byte the text's length or `is_string`.
+  alignas(std::string) char bytes_[size];
 };
 
 template <class A>

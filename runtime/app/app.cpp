@@ -40,8 +40,13 @@ App::~App() {
   static_cast<void>(core_.release());  // NOLINT(bugprone-unused-return-value)
 }
 
-void App::adopt(detail::AnyObject object, const Instance* instance) {
-  core_->adopt(std::move(object), instance ? *instance : Instance{});
+std::shared_ptr<void> detail::own(void* object, void (*destroy)(void*)) {
+  return {object, destroy};
+}
+
+void App::adopt(const detail::AnyObject& object, const std::shared_ptr<void>& owner,
+                const Instance* instance) {
+  core_->adopt(object, owner, instance ? *instance : Instance{});
 }
 void App::remove_object(const void* identity) { core_->remove(identity); }
 void App::remove(std::string_view instance) { core_->remove_instance(instance); }

@@ -18,7 +18,7 @@ class AppCore {
 
   static AppCore& of(const App& app) noexcept { return *app.core_; }
 
-  void adopt(AnyObject erased, Instance instance);
+  void adopt(const AnyObject& erased, std::shared_ptr<void> owner, Instance instance);
   void remove(const void* identity);
   void remove_instance(std::string_view instance);
   [[nodiscard]] std::vector<std::shared_ptr<ManagedObject>> objects() const;

@@ -18,10 +18,10 @@ std::vector<std::shared_ptr<PostProcessor>> AppCore::processors() const {
   return processors_;
 }
 
-void AppCore::adopt(AnyObject erased, Instance instance) {
+void AppCore::adopt(const AnyObject& erased, std::shared_ptr<void> owner, Instance instance) {
   const void* identity = erased.identity;
   const auto object =
-      std::make_shared<ManagedObject>(services_, std::move(erased), std::move(instance));
+      std::make_shared<ManagedObject>(services_, erased, std::move(owner), std::move(instance));
   std::unique_lock lock(mutex_);
   const std::string name = object->qualify(object->type().name);
   if (phase_ == Phase::stopping) throw Error("cannot add " + name + ": the App has stopped");

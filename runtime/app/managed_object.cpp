@@ -47,10 +47,11 @@ const reflect::Method& method_to_schedule(const reflect::Class& type, const Refe
 
 }  // namespace
 
-ManagedObject::ManagedObject(const Services& services, AnyObject object, Instance instance)
+ManagedObject::ManagedObject(const Services& services, const AnyObject& object,
+                             std::shared_ptr<void> owner, Instance instance)
     : services_(services),
-      object_(std::move(object)),
-      address_(object_.owner.get()),
+      object_(object),
+      owner_(std::move(owner)),
       instance_(std::move(instance)),
       own_route_(std::make_shared<Route>(qualify(type().name), services.ledger,
                                          std::make_shared<InlineExecutor>(), this)) {}
@@ -235,7 +236,7 @@ void ManagedObject::refuse_queued() noexcept {
 
 void ManagedObject::destroy() noexcept {
   const Scoped inside(this_thread.route, own_route_.get());
-  object_.owner.reset();
+  owner_.reset();
 }
 
 }  // namespace detail

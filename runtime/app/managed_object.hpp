@@ -19,11 +19,12 @@ struct Services {
 /// lock; those that run or wait for the object's code must not have it.
 class ManagedObject final : public Object {
  public:
-  ManagedObject(const Services& services, AnyObject object, Instance instance);
+  ManagedObject(const Services& services, const AnyObject& object, std::shared_ptr<void> owner,
+                Instance instance);
 
   [[nodiscard]] App& app() const noexcept override { return services_.app; }
   [[nodiscard]] const reflect::Class& type() const noexcept override { return *object_.table; }
-  [[nodiscard]] void* address() const noexcept override { return address_; }
+  [[nodiscard]] void* address() const noexcept override { return object_.address; }
   [[nodiscard]] const std::string& instance() const noexcept override { return instance_.name; }
   [[nodiscard]] const Config::Overrides& overrides() const noexcept override {
     return instance_.overrides;
@@ -71,8 +72,8 @@ class ManagedObject final : public Object {
   void run(const Hook& hook);
 
   const Services& services_;
-  AnyObject object_;
-  void* const address_;
+  const AnyObject object_;
+  std::shared_ptr<void> owner_;
   const Instance instance_;
   std::shared_ptr<Serial> serial_;
   std::string serial_executor_;

@@ -6,11 +6,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 
 namespace mainspring {
 namespace {
@@ -83,6 +85,24 @@ void lay_over(Table& table, const std::vector<Setting>& settings) {
 }
 
 }  // namespace
+
+Config::Overrides::Overrides() noexcept = default;
+
+Config::Overrides::Overrides(
+    std::initializer_list<std::pair<std::string_view, std::string_view>> values) {
+  for (const auto& [key, value] : values) (*this)[key] = value;
+}
+
+std::string& Config::Overrides::operator[](std::string_view key) {
+  const auto found = std::ranges::find(entries_, key, &Entry::key);
+  return found != entries_.end() ? found->value
+                                 : entries_.emplace_back(Entry{std::string(key), {}}).value;
+}
+
+const std::string* Config::Overrides::find(std::string_view key) const noexcept {
+  const auto found = std::ranges::find(entries_, key, &Entry::key);
+  return found != entries_.end() ? &found->value : nullptr;
+}
 
 struct Config::SetValues {
   std::map<std::string, detail::SettingValue> by_address;
@@ -176,7 +196,7 @@ std::optional<std::string> Config::find(std::string_view key) const {
 std::string Config::resolve(std::string_view text, const Overrides& overrides) const {
   using Found = std::optional<detail::PlaceholderValue>;
   return detail::fill_placeholders(text, [&](const std::string& key) -> Found {
-    if (const auto found = overrides.find(key); found != overrides.end()) return {{found->second}};
+    if (const std::string* found = overrides.find(key)) return {{*found}};
     if (auto found = find(key)) return {{std::move(*found)}};
     // The environment holds passwords, in which any character may occur.
     if (const char* found = environment_value(key)) return {{.text = found, .literal = true}};

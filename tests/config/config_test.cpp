@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <map>
 #include <sstream>
 
 using namespace mainspring;
@@ -310,4 +311,11 @@ TEST_CASE("an optional library gets its table unchecked") {
   CHECK(as_string(settings[1]) == "t0p");
   CHECK(settings[1].where == file.path + ":3:1");
   CHECK(read_section(Config(), "admin").empty());
+}
+
+TEST_CASE("overrides come from a list, a map or assignments") {
+  Config::Overrides overrides = std::map<std::string, std::string>{{"a", "1"}, {"b", "2"}};
+  overrides["b"] = "3";
+  CHECK(Config().resolve("${a} ${b}", overrides) == "1 3");
+  CHECK(Config().resolve("${a} ${b:none}", {{"a", "4"}}) == "4 none");
 }

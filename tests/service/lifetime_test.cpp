@@ -267,3 +267,9 @@ TEST_CASE("a thread that a serial object's stop hook joins is not left waiting f
   CHECK(producer.error.starts_with("gave up waiting for SerialProducer::handle"));
   CHECK(producer.handled);
 }
+
+TEST_CASE("shared_from_this works on an object that the App has built") {
+  App app;
+  Session& session = app.add<Session>();
+  CHECK(session.self().get().get() == &session);
+}

@@ -189,3 +189,10 @@ class [[component("summaries")]] Reports {
  private:
   Note note_;
 };
+
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  [[async]] virtual mainspring::Future<std::shared_ptr<Session>> self() {
+    return shared_from_this();
+  }
+};

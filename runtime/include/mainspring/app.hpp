@@ -55,14 +55,18 @@ class App {
   /// asynchronous from then on, and its jobs start with the App, or now if that is running.
   template <class T, class... Arguments>
   T& add(Arguments&&... arguments) {
-    return *make_shared<T>(std::forward<Arguments>(arguments)...);
+    if constexpr (detail::require_table<T>()) {
+      return *static_cast<T*>(build<T>(std::forward<Arguments>(arguments)...).get());
+    } else {
+      return get<T>();
+    }
   }
 
   /// Like `add`, but you share ownership. After `remove` or a stop, its async calls are refused.
   template <class T, class... Arguments>
   std::shared_ptr<T> make_shared(Arguments&&... arguments) {
     if constexpr (detail::require_table<T>()) {
-      return build<T>(std::forward<Arguments>(arguments)...);
+      return std::static_pointer_cast<T>(build<T>(std::forward<Arguments>(arguments)...));
     } else {
       return nullptr;
     }
@@ -76,7 +80,7 @@ class App {
                     "an object with [[async]] methods must be built by the App, or its calls would "
                     "stay synchronous: use app.make_shared<T>(...) or app.add<T>(...)");
       if (!object) throw Error("attach needs an object, not a null pointer");
-      adopt(detail::erase(object), &instance);
+      adopt(detail::erase(*object), object, &instance);
     }
     return *object;
   }
@@ -197,20 +201,21 @@ class App {
   friend class detail::AppCore;
 
   template <class T, class... Arguments>
-  std::shared_ptr<T> build(Arguments&&... arguments) {
+  std::shared_ptr<void> build(Arguments&&... arguments) {
     return build_as<T>(nullptr, std::forward<Arguments>(arguments)...);
   }
   template <class T, class First, class... Rest>
     requires std::is_same_v<std::remove_cvref_t<First>, Instance>
-  std::shared_ptr<T> build(First&& instance, Rest&&... arguments) {
+  std::shared_ptr<void> build(First&& instance, Rest&&... arguments) {
     return build_as<T>(&instance, std::forward<Rest>(arguments)...);
   }
   template <class T, class... Arguments>
-  std::shared_ptr<T> build_as(const Instance* instance, Arguments&&... arguments) {
+  std::shared_ptr<void> build_as(const Instance* instance, Arguments&&... arguments) {
     using Managed = typename reflect::Table<T>::Managed;
-    std::shared_ptr<T> object = std::make_shared<Managed>(std::forward<Arguments>(arguments)...);
-    adopt(detail::erase(object), instance);
-    return object;
+    std::shared_ptr<void> owner =
+        detail::make_owned<T, Managed>(std::forward<Arguments>(arguments)...);
+    adopt(detail::erase(*static_cast<T*>(owner.get())), owner, instance);
+    return owner;
   }
 
   template <class... All>
@@ -224,7 +229,8 @@ class App {
             }};
   }
 
-  void adopt(detail::AnyObject object, const Instance* instance);
+  void adopt(const detail::AnyObject& object, const std::shared_ptr<void>& owner,
+             const Instance* instance);
   void add_in_order(const std::vector<detail::Recipe>& recipes);
   void* find(const detail::Wanted& wanted);
   void remove_object(const void* identity);

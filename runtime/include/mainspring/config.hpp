@@ -6,12 +6,13 @@
 #include <chrono>
 #include <concepts>
 #include <cstdint>
-#include <map>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace mainspring {
 
@@ -24,7 +25,26 @@ struct ConfigAccess;
 /// whose copies share the file's contents; its const members may be called from any thread.
 class Config {
  public:
-  using Overrides = std::map<std::string, std::string, std::less<>>;
+  /// A few values for placeholders, by key: `{{"poll.rate", "5s"}}`, or a map of strings.
+  class Overrides {
+   public:
+    Overrides() noexcept;
+    Overrides(std::initializer_list<std::pair<std::string_view, std::string_view>> values);
+    template <class Map, class = typename Map::mapped_type>
+    Overrides(const Map& values) {
+      for (const auto& [key, value] : values) (*this)[key] = value;
+    }
+
+    std::string& operator[](std::string_view key);
+    /// Null if there is none.
+    [[nodiscard]] const std::string* find(std::string_view key) const noexcept;
+
+   private:
+    struct Entry {
+      std::string key, value;
+    };
+    std::vector<Entry> entries_;
+  };
 
   /// No settings. Placeholders still see the environment.
   Config() noexcept;

@@ -112,7 +112,12 @@ struct Signature {
           return (as_owner<Owner, T>(object)->*member)(pass<A>(arguments)...);
         }
       };
-      return result == nullptr ? discard(work) : keep(work, result);
+      if constexpr (std::is_void_v<R>) {
+        work();
+        return {};
+      } else {
+        return result == nullptr ? discard(work) : keep(work, result);
+      }
     } else {
       throw_uncallable("it takes by value a type that cannot be moved");
     }
@@ -131,10 +136,8 @@ struct Signature {
   }
 
   template <class F>
-  static Future<void> keep(F& work, [[maybe_unused]] void* result) {
-    if constexpr (std::is_void_v<R>) {
-      work();
-    } else if constexpr (std::is_reference_v<R>) {
+  static Future<void> keep(F& work, void* result) {
+    if constexpr (std::is_reference_v<R>) {
       auto&& referent = work();
       ::new (result) auto(std::addressof(referent));
     } else {

@@ -94,52 +94,53 @@ class Owned<A, const char*> {
   const char* text_;
 };
 
+/// Room for short text, or else for a std::string. The last byte is the text's length, or says that
+/// it is a string. What touches a string is not inline, which keeps generated code quick to
+/// compile.
+struct TextRoom {
+  static constexpr char is_string = 127;
+
+  char* bytes;
+  std::size_t size;
+
+  [[nodiscard]] char& last() const noexcept { return bytes[size - 1]; }
+  void fill(std::string_view text) const;
+  void fill(std::string&& text) const;
+  void take_string_from(TextRoom other) const noexcept;
+  void destroy_string() const noexcept;
+  [[nodiscard]] std::string_view view() const noexcept;
+  /// Makes the text a string in place, if it is none yet.
+  [[nodiscard]] std::string& string() const;
+};
+
 /// Holds short text in `size` bytes of its own. Memory that one thread allocates and another frees
 /// costs more than all the rest of a call.
-template <class A, std::size_t size, class Text = std::remove_cvref_t<A>>
+template <class A, std::size_t size>
 class OwnedText {
+  static_assert(size > sizeof(std::string) && size <= TextRoom::is_string);
+
  public:
-  explicit OwnedText(A&& text) {
-    if (text.size() < size) {
-      length() = static_cast<char>(text.copy(bytes_, text.size()));
-    } else {
-      hold(std::string(static_cast<A&&>(text)));
-    }
-  }
+  explicit OwnedText(A&& text) { room().fill(static_cast<A&&>(text)); }
   OwnedText(OwnedText&& other) noexcept {
-    if (other.length() == is_string) {
-      hold(std::move(other.string()));
-    } else {
-      std::memcpy(bytes_, other.bytes_, size);
-    }
+    std::memcpy(bytes_, other.bytes_, size);
+    if (room().last() == TextRoom::is_string) room().take_string_from(other.room());
   }
   ~OwnedText() {
-    if (length() == is_string) std::destroy_at(&string());
+    if (room().last() == TextRoom::is_string) room().destroy_string();
   }
 
   // The result lives as long as this does, because a coroutine may keep a reference to it.
   decltype(auto) lend() {
-    const auto count = static_cast<std::size_t>(static_cast<unsigned char>(length()));
-    if constexpr (std::is_same_v<Text, std::string_view>) {
-      return length() == is_string ? Text(string()) : Text(bytes_, count);
+    if constexpr (std::is_same_v<std::remove_cv_t<A>, std::string_view>) {
+      return room().view();
     } else {
-      if (length() != is_string) hold(std::string(bytes_, count));
-      return static_cast<A&&>(string());
+      return static_cast<A&&>(room().string());
     }
   }
 
  private:
-  static constexpr char is_string = 127;
-  static_assert(size > sizeof(std::string) && size <= is_string);
+  TextRoom room() noexcept { return {bytes_, size}; }
 
-  char& length() noexcept { return bytes_[size - 1]; }
-  std::string& string() noexcept { return *std::launder(reinterpret_cast<std::string*>(bytes_)); }
-  void hold(std::string&& text) noexcept {
-    ::new (static_cast<void*>(bytes_)) std::string(std::move(text));
-    length() = is_string;
-  }
-
-  /// The text or a std::string, and in the last byte the text's length or `is_string`.
   alignas(std::string) char bytes_[size];
 };
 

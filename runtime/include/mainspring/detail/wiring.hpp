@@ -13,8 +13,8 @@ namespace detail {
 
 /// An object with its type erased.
 struct AnyObject {
-  /// Points at the object as the class that it was added as.
-  std::shared_ptr<void> owner;
+  /// As the class that it was added as.
+  void* address;
   /// The address of the most derived object, which is the same through every base.
   const void* identity;
   const reflect::Class* table;
@@ -34,11 +34,33 @@ const void* identity_of(const T& object) noexcept {
 }
 
 template <class T>
-AnyObject erase(std::shared_ptr<T> object) {
-  const void* identity = identity_of(*object);
-  return {std::move(object), identity, &reflect::Table<T>::info, &typeid(T),
+AnyObject erase(T& object) {
+  return {std::addressof(object), identity_of(object), &reflect::Table<T>::info, &typeid(T),
           // NOLINTNEXTLINE(misc-throw-by-value-catch-by-reference)
           [](void* erased) { throw static_cast<T*>(erased); }};
+}
+
+/// Takes over `object`. Unlike std::make_shared, this costs each class next to no compiling.
+std::shared_ptr<void> own(void* object, void (*destroy)(void*));
+
+// The object is of exactly that class, so its destructor need not be virtual.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdelete-non-virtual-dtor"
+template <class T, class Managed>
+void destroy(void* object) noexcept {
+  ::delete static_cast<Managed*>(static_cast<T*>(object));
+}
+#pragma GCC diagnostic pop
+
+/// A new `Managed`, pointed at as a `T`.
+template <class T, class Managed, class... Arguments>
+std::shared_ptr<void> make_owned(Arguments&&... arguments) {
+  if constexpr (requires(T& object) { object.weak_from_this(); }) {
+    return std::shared_ptr<T>(std::make_shared<Managed>(std::forward<Arguments>(arguments)...));
+  } else {
+    T* object = ::new Managed(std::forward<Arguments>(arguments)...);
+    return own(object, destroy<T, Managed>);
+  }
 }
 
 /// A class or interface that is being looked for.
@@ -52,7 +74,7 @@ template <class T>
 Wanted wanted() noexcept {
   return {&typeid(T), [](const AnyObject& object) -> void* {
             try {
-              object.throw_pointer(object.owner.get());
+              object.throw_pointer(object.address);
             } catch (std::remove_const_t<T>* converted) {
               return converted;
             } catch (...) {  // NOLINT(bugprone-empty-catch): it is no T

@@ -18,6 +18,8 @@ project(
 
 cxx = meson.get_compiler('cpp')
 add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
+# Without this, GCC inlines none of a library's own functions into position-independent code.
+add_project_arguments('-fno-semantic-interposition', language: 'cpp')
 
 subdir('runtime')
 subdir('codegen')

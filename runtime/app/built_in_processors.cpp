@@ -46,17 +46,18 @@ std::vector<Setting> settings_of(const Annotation& annotation, const Config& con
 }
 
 JobBody call_of(void* object, const Method& method, Method::Call call) {
-  if (method.parameters.empty()) return [=] { return call(object, nullptr, nullptr); };
-  if (method.parameters.front().type.is<Run>()) {
-    return [=](const Run& run) {
-      void* argument = const_cast<Run*>(&run);
-      return call(object, &argument, nullptr);
-    };
-  }
-  return [=](const Run& run) {
+  const auto plain = [=] { return call(object, nullptr, nullptr); };
+  const auto with_run = [=](const Run& run) {
+    void* argument = const_cast<Run*>(&run);
+    return call(object, &argument, nullptr);
+  };
+  const auto with_token = [=](const Run& run) {
     void* argument = const_cast<std::stop_token*>(&run.stop);
     return call(object, &argument, nullptr);
   };
+  if (method.parameters.empty()) return {plain, object};
+  if (method.parameters.front().type.is<Run>()) return {with_run, object};
+  return {with_token, object};
 }
 
 class SerialProcessor final : public PostProcessor {

@@ -15,7 +15,7 @@ constexpr Duration slow_job = 10us;
 constexpr Duration clock_noise = 100us;
 constexpr Duration retry_after_refusal = 100ms;
 constexpr std::size_t few_jobs = 8;
-constexpr std::uint32_t prefetch_distance = 6;
+constexpr std::uint32_t prefetch_distance = 5;
 
 }  // namespace
 
@@ -233,7 +233,10 @@ void Scheduler::work_through_ready() noexcept {
   // If the first job blocks, the timer must find the others waiting.
   if (ready_.ahead(1) != nullptr && runners_.queued == 0) wake_at(now + clock_->granularity());
   while (!ready_.empty()) {
-    if (const Entry* soon = ready_.ahead(prefetch_distance)) prefetch_to_write(jobs_[soon->job]);
+    if (const Entry* later = ready_.ahead(2 * prefetch_distance)) {
+      prefetch_to_write(jobs_[later->job]);
+      __builtin_prefetch(jobs_[ready_.ahead(prefetch_distance)->job].body.subject());
+    }
     ++runners_.progress;
     serve(lock, ready_.pop(chunks_), now);
     hand_over(lock);

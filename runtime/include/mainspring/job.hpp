@@ -16,9 +16,11 @@ class JobBody {
  public:
   JobBody() = default;
 
+  /// `subject` is what the callable works on, if that is one object. It is only prefetched.
   template <class F>
     requires(!std::same_as<F, JobBody>)
-  JobBody(F callable) : takes_run_(!std::invocable<F&>) {
+  JobBody(F callable, const void* subject = nullptr)
+      : subject_(subject), takes_run_(!std::invocable<F&>) {
     // A closure that holds a container of move-only things only claims that it can be copied.
     if constexpr (std::is_trivially_copy_constructible_v<F>) {
       call_ = [held = std::move(callable)](const Run& run) mutable { return start(held, run); };
@@ -33,6 +35,7 @@ class JobBody {
   Future<void> operator()(const Run& run) const { return call_(run); }
   explicit operator bool() const noexcept { return call_ != nullptr; }
   [[nodiscard]] bool takes_run() const noexcept { return takes_run_; }
+  [[nodiscard]] const void* subject() const noexcept { return subject_; }
 
  private:
   template <class F>
@@ -49,6 +52,7 @@ class JobBody {
   }
 
   std::function<Future<void>(const Run&)> call_;
+  const void* subject_ = nullptr;
   bool takes_run_ = false;
 };
 

@@ -88,6 +88,7 @@ mainspring_tool = executable(
   'emit/table.cpp',
   'cli/cron.cpp',
   'cli/generate.cpp',
+  'cli/heap.cpp',
   'cli/jobs.cpp',
   'cli/list.cpp',
   'cli/main.cpp',

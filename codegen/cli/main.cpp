@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/heap.hpp"
 #include "scan/scan.hpp"
 
 #include <fmt/core.h>
@@ -71,6 +72,7 @@ int run(std::vector<std::string> words) {
 }  // namespace mainspring::codegen
 
 int main(int count, char** words) {
+  mainspring::codegen::prepare_heap_for_parsing();
   try {
     return mainspring::codegen::run({words + 1, words + count});
   } catch (const std::exception& error) {

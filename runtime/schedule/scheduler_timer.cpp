@@ -167,11 +167,13 @@ void Scheduler::arm_extra(JobRecord& job, Duration due, Duration now) {
 }
 
 Entry Scheduler::entry_of(const JobRecord& job, Duration due, bool extra) const noexcept {
-  return {.due = due,
-          .job = job.index & ((1U << 30) - 1),
-          .direct = !batches_default_jobs_ || job.policy().route != nullptr,
-          .extra = extra,
-          .generation = extra ? job.extra_generation : job.slot_generation};
+  Entry entry{.due = due,
+              .job = job.index & ((1U << 30) - 1),
+              .direct = !batches_default_jobs_,
+              .extra = extra,
+              .generation = extra ? job.extra_generation : job.slot_generation};
+  if (job.details && job.details->policy.route) entry.direct = true;
+  return entry;
 }
 
 void Scheduler::make_ready(const Entry& entry) {

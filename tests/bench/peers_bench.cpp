@@ -47,7 +47,7 @@ void add_calls(const std::string& name) {
   add("call_1/" + name, [] { return bump<Peer>(1); });
   add("call_4/" + name, [] { return bump<Peer>(4); });
   for (const auto& [work, text] : texts) {
-    add(work + "/" + name, [&line = text] {
+    add((work + "/").append(name), [&line = text] {
       Peer peer;
       return throughput(1, done,
                         [&] { peer.post([copy = line] { done += copy.empty() ? 0 : 1; }); });

@@ -4,7 +4,7 @@ namespace mainspring::detail {
 namespace {
 
 constexpr std::uint64_t warnings_per_window = 10;
-constexpr Duration window = std::chrono::minutes(1);
+constexpr Duration warning_window = std::chrono::minutes(1);
 
 std::string_view explain(SkipReason reason) {
   switch (reason) {
@@ -51,7 +51,7 @@ void Announcer::announce(const JobEvent& event) noexcept {
 void Announcer::warn(const JobEvent& event) noexcept {
   std::uint64_t left_out = 0;
   std::unique_lock lock(mutex_);
-  if (event.time < window_start_ || event.time - window_start_ >= window) {
+  if (event.time < window_start_ || event.time - window_start_ >= warning_window) {
     left_out = std::max(warnings_in_window_, warnings_per_window) - warnings_per_window;
     window_start_ = event.time;
     warnings_in_window_ = 0;

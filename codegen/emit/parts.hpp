@@ -15,7 +15,8 @@ class Code {
  public:
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Arguments>(arguments)...);
+    // Not format_to, which Clang 18 and later cannot link against a fmt 9 that GCC has built.
+    text_ += fmt::format(format, std::forward<Arguments>(arguments)...);
     text_ += '\n';
   }
   void blank() { text_ += '\n'; }

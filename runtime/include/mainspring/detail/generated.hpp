@@ -6,6 +6,10 @@
 
 #include <memory>
 
+// Clang warns wherever a template uses a pointer to a deprecated member.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 /// What generated headers are made of. Their types are deduced from pointers to members, since the
 /// types that a class writes may be private to it or mean something else outside it.
 namespace mainspring::reflect::detail {
@@ -185,3 +189,5 @@ CallSite& site_of(void* object) noexcept {
 }
 
 }  // namespace mainspring::reflect::detail
+
+#pragma GCC diagnostic pop

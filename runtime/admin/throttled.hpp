@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <memory>
 #include <mutex>
 
@@ -16,12 +17,13 @@ class Throttled {
   template <class Make>
   std::shared_ptr<const T> get(Make make) {
     const std::lock_guard lock(mutex_);
-    const auto start = Steady::now();
-    if (stale_.exchange(false) || start >= fresh_until_) {
+    if (stale_.exchange(false) || Steady::now() >= fresh_until_) {
       fresh_until_ = {};
+      const auto before = cpu_time();
       value_ = std::make_shared<const T>(make());
-      const auto end = Steady::now();
-      fresh_until_ = end + std::min<Steady::duration>(reuse_factor * (end - start), longest_reuse);
+      if (const auto cost = cpu_time() - before; cost > negligible_cost) {
+        fresh_until_ = Steady::now() + std::min(reuse_factor * cost, longest_reuse);
+      }
     }
     return value_;
   }
@@ -32,7 +34,15 @@ class Throttled {
  private:
   using Steady = std::chrono::steady_clock;
   static constexpr int reuse_factor = 9;
-  static constexpr auto longest_reuse = std::chrono::seconds(2);
+  static constexpr std::chrono::nanoseconds negligible_cost = std::chrono::milliseconds(5),
+                                            longest_reuse = std::chrono::seconds(2);
+
+  // Not the time that passes, which a busy machine would stretch.
+  static std::chrono::nanoseconds cpu_time() noexcept {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  }
 
   std::mutex mutex_;
   std::shared_ptr<const T> value_;

@@ -87,6 +87,11 @@ bool starts_with_key(Tokens tokens) {
 
 ParsedArgument parse_argument(Tokens tokens) {
   ParsedArgument argument;
+  for (const Token& token : tokens) {
+    if (token.kind == Token::Kind::directive_start || token.kind == Token::Kind::directive_end) {
+      fail(tokens, "a preprocessor directive cannot stand here");
+    }
+  }
   if (tokens.size() > 1 && tokens[1].is(":")) {
     fail(tokens.subspan(1, 1), "write '=' between a key and its value");
   }

@@ -129,10 +129,11 @@ void read_probes(std::span<const Constant> constants, const TranslationUnit& pro
         .error(constant.target().value_place,
                fmt::format("cannot evaluate '{}'", constant.expression))
         .note(constant.scope_end.text() == "}"
-                  ? "a value is a literal, or a constexpr bool, number, duration or string that is "
+                  ? "a value is a literal such as 5s, or a constexpr bool, number, duration or "
+                    "string that is "
                     "declared before the end of the class and depends on no template parameter"
                   : "in a class that a macro defines, a value must be a literal")
-        .note("if it is meant as text, put it in double quotes");
+        .note("if it is meant as text, put it in double quotes; if as a flag, add '= true'");
   }
 }
 

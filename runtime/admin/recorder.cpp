@@ -40,7 +40,10 @@ void note(History& history, const JobEvent& event) {
     return;
   }
   run.duration = event.duration;
-  run.result = event.error ? RunResult::failed : run.result.value_or(RunResult::succeeded);
+  const bool timed_out = known && known->result == RunResult::timed_out;
+  run.result = event.error ? RunResult::failed
+               : timed_out ? RunResult::timed_out
+                           : RunResult::succeeded;
   if (!known) history.add(fresh);
 }
 

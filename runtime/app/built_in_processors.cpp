@@ -32,15 +32,16 @@ std::string executor_of(const Object& object, const Annotation& annotation) {
 std::vector<Setting> settings_of(const Annotation& annotation, const Config& config,
                                  const Config::Overrides& overrides) {
   std::vector<Setting> settings;
-  const auto fill = [&]<class T>(const T& value) -> SettingValue {
+  const auto own = []<class T>(const T& value) -> SettingValue {
     if constexpr (std::is_same_v<T, std::string_view>) {
-      return at(annotation, [&] { return config.resolve(value, overrides); });
+      return std::string(value);
     } else {
       return value;
     }
   };
   for (const auto& [key, value] : annotation.arguments) {
-    settings.push_back({std::string(key), std::visit(fill, value), place_of(annotation)});
+    settings.push_back({std::string(key), std::visit(own, value), place_of(annotation)});
+    fill_setting(settings.back(), config, overrides);
   }
   return settings;
 }

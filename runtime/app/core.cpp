@@ -53,6 +53,7 @@ void AppCore::start() {
     static_cast<void>(executors_.default_name(Executors::Purpose::calls));
     apply(book_.config(), book_.settings());
     connect_scheduler();
+    executors_.warn_of_misspelt();
     const auto all = objects();
     lock.unlock();
     for (const auto& object : all) start_object(object);
@@ -80,19 +81,17 @@ Stopper& AppCore::begin_stop(const StopOptions& options) {
   Stopper& stopper = stopper_.emplace(services_, Stopper::Parts{objects(), processors}, timeout);
   phase_ = Phase::stopping;
   lock.unlock();
-  {
-    // Stop callbacks run here, and may call `stop` again.
-    const Scoped urgent(this_thread.is_timer, true);
-    for (const auto& processor : processors) processor->stopping();
-    scheduler_->stop();
-    stop_source_.request_stop();
-  }
+  // Stop callbacks and continuations run from here on, and may call `stop` again.
+  const Scoped inside(this_thread.stopping, ledger_.get());
+  for (const auto& processor : processors) processor->stopping();
+  scheduler_->stop();
+  stop_source_.request_stop();
   stopper.begin(helpers_, options.queued);
   return stopper;
 }
 
 bool AppCore::is_own_thread() const noexcept {
-  return this_thread.is_timer ||
+  return this_thread.is_timer || this_thread.stopping == ledger_.get() ||
          (this_thread.route && &this_thread.route->ledger() == ledger_.get());
 }
 

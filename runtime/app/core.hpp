@@ -3,6 +3,7 @@
 #include "app/built_in_processors.hpp"
 #include "app/stopper.hpp"
 
+#include <deque>
 #include <list>
 #include <unordered_map>
 
@@ -59,6 +60,8 @@ class AppCore {
 
   static void start_object(const std::shared_ptr<ManagedObject>& object);
   void retire(const std::shared_ptr<ManagedObject>& object) noexcept;
+  void retire_later(const std::shared_ptr<ManagedObject>& object) noexcept;
+  void finish_removals() noexcept;
   /// False if it is gone already.
   bool unlist(ManagedObject& object) noexcept;
   void drain_and_destroy(ManagedObject& object) noexcept;
@@ -87,6 +90,12 @@ class AppCore {
   BindDurable bind_durable_;
   std::vector<std::shared_ptr<PostProcessor>> processors_;
   ByName<ErrorHandler> error_handlers_;
+
+  /// Removals that finish in the background. They keep their order, because one object may use the
+  /// next. The first is being drained.
+  std::mutex leaving_mutex_;
+  std::deque<std::shared_ptr<ManagedObject>> leaving_;
+  std::atomic<std::uint64_t> left_{0};
 
   std::stop_source stop_source_;
   std::optional<Stopper> stopper_;

@@ -25,11 +25,15 @@ void AppCore::reload(Config config) {
   std::unique_lock lock(mutex_);
   if (phase_ == Phase::stopping) throw Error("cannot reload: the App has stopped");
   const bool executors_changed = !executors_.agree_with(settings);
+  const bool admin_changed = differ_in_section(book_.config(), config, "admin");
   const std::vector<Job> added = apply(std::move(config), std::move(settings));
   lock.unlock();
   for (const Job& job : added) scheduler_->start_job(job);
   if (executors_changed) {
     ledger_->reporter.log(LogLevel::warning, "changes to executors take effect at the next start");
+  }
+  if (admin_changed) {
+    ledger_->reporter.log(LogLevel::warning, "changes to [admin] take effect at the next start");
   }
 }
 

@@ -86,24 +86,47 @@ bool AppCore::unlist(ManagedObject& object) noexcept {
 void AppCore::retire(const std::shared_ptr<ManagedObject>& object) noexcept {
   // It counts as work, so that a stop waits for it and the App outlives it.
   ledger_->tally.enter();
-  const auto finish = [this, object] {
-    drain_and_destroy(*object);
-    ledger_->tally.leave();
-  };
   if (!unlist(*object)) return ledger_->tally.leave();
   for (const Job& job : object->jobs()) {
     job.cancel();
     with_book([&](JobBook& book) { book.forget(job); });
   }
   // The App's own work could be what the drain has to wait for, or hold the thread that it needs.
-  if (!is_own_thread() && !inside_loop()) return finish();
+  if (is_own_thread() || inside_loop()) return retire_later(object);
+  std::unique_lock lock(leaving_mutex_);
+  const std::uint64_t earlier = left_ + leaving_.size();
+  lock.unlock();
+  wait_until(*clock_, [&] { return left_ >= earlier; });
+  drain_and_destroy(*object);
+  ledger_->tally.leave();
+}
+
+void AppCore::retire_later(const std::shared_ptr<ManagedObject>& object) noexcept {
+  std::unique_lock lock(leaving_mutex_);
+  leaving_.push_back(object);
+  if (leaving_.size() > 1) return;
   try {
-    helpers_.execute(finish);
+    helpers_.execute([this] { finish_removals(); });
   } catch (const CallError&) {  // Without a thread to wait on, it goes when the App does.
+    leaving_.clear();
+    lock.unlock();
     object->close();
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard relisting(mutex_);
     objects_.push_back(object);
     ledger_->tally.leave();
+  }
+}
+
+void AppCore::finish_removals() noexcept {
+  for (bool more = true; more; ledger_->tally.leave()) {
+    std::unique_lock lock(leaving_mutex_);
+    const std::shared_ptr<ManagedObject> object = leaving_.front();
+    lock.unlock();
+    drain_and_destroy(*object);
+    lock.lock();
+    leaving_.pop_front();
+    ++left_;
+    more = !leaving_.empty();
   }
 }
 

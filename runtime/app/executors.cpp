@@ -149,6 +149,23 @@ std::string Executors::default_name(Purpose purpose) {
   return defaults_[purpose].choice.name;
 }
 
+void Executors::warn_of_misspelt() const {
+  std::vector<std::string> warnings;
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, named] : named_) {
+    if (named.origin != Origin::configuration || named.route) continue;
+    std::vector<std::string_view> others;
+    for (const auto& [other, its] : named_) {
+      if (its.origin != Origin::configuration) others.emplace_back(other);
+    }
+    if (const std::string suggestion = did_you_mean(name, others); !suggestion.empty()) {
+      warnings.push_back(fmt::format("nothing uses the executor '{}'{}", name, suggestion));
+    }
+  }
+  lock.unlock();
+  for (const std::string& text : warnings) ledger_->reporter.log(LogLevel::warning, text);
+}
+
 bool Executors::agree_with(const AppSettings& settings) const {
   return summarise(settings) == summary_;
 }

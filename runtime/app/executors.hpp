@@ -24,6 +24,8 @@ class Executors {
   [[nodiscard]] std::shared_ptr<Route> route(std::string_view name);
   [[nodiscard]] std::string default_name(Purpose purpose);
 
+  /// Logs each configured executor that nothing uses, and whose name is close to another's.
+  void warn_of_misspelt() const;
   /// Whether `settings` asks for the executors that the App was made with.
   [[nodiscard]] bool agree_with(const AppSettings& settings) const;
 

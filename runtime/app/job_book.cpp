@@ -90,7 +90,8 @@ JobPolicy JobBook::policy_for(JobOptions options, const Declaration* declaration
     auto known = rules.calendars;
     known.insert(calendars_.begin(), calendars_.end());
     if (!known.contains(name)) {
-      throw Error(no_such("calendar", name, names_in(known), "use app.add_calendar"));
+      throw Error(no_such("calendar", name, names_in(known),
+                          "declare it as [calendars.NAME] or with app.add_calendar"));
     }
     policy.calendar = known[name];
   }
@@ -180,8 +181,9 @@ void JobBook::check_override(const JobSettings& entry, const ByName<Declaration*
   // An instance's job comes and goes with it, and one that the program has cancelled is no typo.
   const bool was_known = names_checked_ && rules_.overrides.contains(name);
   if (was_known || name.find('/') != std::string::npos) return;
-  throw error_at(entry.id.where,
-                 no_such_job(name, scheduler_, "to declare one, give it `ref` and `method`"));
+  throw error_at(entry.id.where, no_such_job(name, scheduler_,
+                                             "an instance's job is INSTANCE/Class::method; to "
+                                             "declare a new one, give it `ref` and `method`"));
 }
 
 void JobBook::update(Page& page, Resolved resolved) {

@@ -90,6 +90,10 @@ Declaration ManagedObject::declare(std::string name, Plan plan, JobBody body) {
 }
 
 Job ManagedObject::schedule(std::string name, Plan plan, JobBody body) {
+  if (instance().empty() && services_.scheduler.find(name)) {
+    throw Error("there is already a job named '" + name +
+                "'; to add a class more than once, give each object a mainspring::Instance");
+  }
   Job job = services_.book.add(declare(std::move(name), std::move(plan), std::move(body)));
   own(job);
   return job;
@@ -159,13 +163,11 @@ void ManagedObject::run(const Hook& hook) {
   // A user's executor may not be running yet, or any more.
   if (serial_ && Pool::behind(serial_->target()) && !serial_->contains_this_thread()) {
     const auto in_turn = [&] {
-      if (stage_ == Stage::stopped) serial_->begin_stop_hook();
+      std::optional<Serial::StopHook> holds_turn;
+      if (stage_ == Stage::stopped) holds_turn.emplace(*serial_);
       return hook.body(facts);
     };
-    Future<void> result = CallSite(own_route_).submit(in_turn);
-    result.wait();
-    serial_->end_stop_hook();
-    return result.get();
+    return CallSite(own_route_).submit(in_turn).get();
   }
   if (Future<void> result = hook.body(facts); result.valid()) result.get();
 }

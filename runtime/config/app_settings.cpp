@@ -3,6 +3,7 @@
 #include "config/calendar_settings.hpp"
 #include "config/document.hpp"
 #include "config/job_spec.hpp"
+#include "config/placeholders.hpp"
 #include "time/duration.hpp"
 #include "time/text.hpp"
 
@@ -28,15 +29,25 @@ void require_unit(const Setting& setting) {
                           trim(to_text(setting.value))));
 }
 
+bool is_job_duration(const Setting& setting) {
+  return std::ranges::count(job_duration_keys, job_key(setting.key).value_or("")) != 0;
+}
+
+// Whether `text` would be filled differently, or not at all, without the configuration's file.
+bool comes_from_file(const std::string& text, const Config& config,
+                     const Config::Overrides& overrides) try {
+  return ConfigAccess::without_file(config).resolve(text, overrides) !=
+         config.resolve(text, overrides);
+} catch (const Error&) {
+  return true;
+}
+
 void fill(Table& table, const Config& config) {
   for (Setting& setting : table.settings) {
-    at_place(setting.where, [&] {
-      if (table.section == Section::jobs && !table.spring_units &&
-          std::ranges::count(job_duration_keys, setting.key) != 0) {
-        require_unit(setting);
-      }
-      if (auto* text = std::get_if<std::string>(&setting.value)) *text = config.resolve(*text);
-    });
+    if (table.section == Section::jobs && !table.spring_units && is_job_duration(setting)) {
+      at_place(setting.where, [&] { require_unit(setting); });
+    }
+    fill_setting(setting, config, {});
   }
 }
 
@@ -168,6 +179,30 @@ JobSettings read_job(const Table& table) {
 }
 
 }  // namespace
+
+void fill_setting(Setting& setting, const Config& config, const Config::Overrides& overrides) {
+  auto* text = std::get_if<std::string>(&setting.value);
+  if (text == nullptr || !has_placeholder(*text)) return;
+  const std::string written = *text;
+  *text = at_place(setting.where, [&] { return config.resolve(written, overrides); });
+  setting.where += fmt::format(": {} = {}", setting.key, quote(written));
+  if (is_job_duration(setting) && is_bare_number(setting.value) &&
+      comes_from_file(written, config, overrides)) {
+    at_place(setting.where, [&] { require_unit(setting); });
+  }
+}
+
+bool differ_in_section(const Config& a, const Config& b, std::string_view section) {
+  const auto texts = [&](const Config& config) {
+    std::map<std::string, std::string> by_key;
+    for (const Table& table : ConfigAccess::tables(config)) {
+      if (table.section != find_section(section)) continue;
+      for (const Setting& setting : table.settings) by_key[setting.key] = to_text(setting.value);
+    }
+    return by_key;
+  };
+  return texts(a) != texts(b);
+}
 
 AppSettings read_app_settings(const Config& config) {
   AppSettings app;

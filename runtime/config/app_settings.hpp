@@ -51,6 +51,13 @@ struct AppSettings {
 /// Throws Error.
 AppSettings read_app_settings(const Config& config);
 
+/// Fills its placeholders, and adds them to its place, so that a later error names them. Throws
+/// Error.
+void fill_setting(Setting& setting, const Config& config, const Config::Overrides& overrides);
+
+/// Whether a table such as "admin" is written differently in the two.
+bool differ_in_section(const Config& a, const Config& b, std::string_view section);
+
 /// The settings of a table that an optional library reads, such as "admin", with their keys
 /// unchecked and their placeholders filled. Throws Error.
 std::vector<Setting> read_section(const Config& config, std::string_view section);

@@ -90,13 +90,13 @@ Config::Overrides::Overrides() noexcept = default;
 
 Config::Overrides::Overrides(
     std::initializer_list<std::pair<std::string_view, std::string_view>> values) {
-  for (const auto& [key, value] : values) (*this)[key] = value;
+  for (const auto& [key, value] : values) set(key, value);
 }
 
-std::string& Config::Overrides::operator[](std::string_view key) {
+void Config::Overrides::set(std::string_view key, std::string_view value) {
   const auto found = std::ranges::find(entries_, key, &Entry::key);
-  return found != entries_.end() ? found->value
-                                 : entries_.emplace_back(Entry{std::string(key), {}}).value;
+  if (found == entries_.end()) return entries_.push_back({std::string(key), std::string(value)});
+  found->value = value;
 }
 
 const std::string* Config::Overrides::find(std::string_view key) const noexcept {
@@ -202,6 +202,11 @@ std::string Config::resolve(std::string_view text, const Overrides& overrides) c
     if (const char* found = environment_value(key)) return {{.text = found, .literal = true}};
     return std::nullopt;
   });
+}
+
+Config detail::ConfigAccess::without_file(Config config) {
+  config.file_.reset();
+  return config;
 }
 
 std::vector<Table> detail::ConfigAccess::tables(const Config& config) {

@@ -76,6 +76,7 @@ Document read_xml(std::string_view bytes, const std::string& path);
 struct ConfigAccess {
   /// The file's tables with what was `set` laid over them.
   static std::vector<Table> tables(const Config& config);
+  static Config without_file(Config config);
 };
 
 }  // namespace mainspring::detail

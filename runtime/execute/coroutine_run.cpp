@@ -24,6 +24,7 @@ class CoroutineRun::Step final : public FutureCore {
     }
     void refuse(Refusal reason) const noexcept {
       if (!step->claim()) return;
+      const Scoped inside(this_thread.route, step->coroutine_->route_.get());
       step->work_.refuse(reason);
       step->complete();
     }
@@ -59,11 +60,11 @@ CoroutineRun::CoroutineRun() : job_(this_thread.job) {
 void CoroutineRun::execute(Task step) {
   if (!has_begun_.exchange(true)) return run(step);
   const auto state = std::make_shared<Step>(shared_from_this(), std::move(step));
-  waits_for(state);
   QueueExecutor* queue = route_->serial();
   if (!queue) queue = route_->pool();
   Task task = Step::Handle{state};
   queue ? queue->execute_exempt(std::move(task)) : route_->executor()->execute(std::move(task));
+  waits_for(state);  // Only now, so that a waiter who sees it finds it in the queue.
 }
 
 void CoroutineRun::run(Task& step) noexcept {

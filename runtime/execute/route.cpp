@@ -77,6 +77,7 @@ std::exception_ptr Ticket::run(void (*call)(void*), void* body) const noexcept {
     return refusal(Refusal::shut_down);
   }
   const Scoped inside(this_thread.route, route_);
+  const Scoped no_job(this_thread.job, nullptr);
   const Scoped carrying(this_thread.context, context_);
   try {
     context_ ? context_->around([=] { call(body); }) : call(body);

@@ -26,7 +26,6 @@ class Route : public std::enable_shared_from_this<Route> {
         const void* owner = nullptr);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
-  [[nodiscard]] const void* owner() const noexcept { return owner_; }
   [[nodiscard]] Ledger& ledger() const noexcept { return *ledger_; }
   [[nodiscard]] const std::shared_ptr<Executor>& executor() const noexcept { return executor_; }
   /// The executor as a pool or a serial object, if it is one.

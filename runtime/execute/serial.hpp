@@ -19,9 +19,20 @@ class Serial final : public QueueExecutor, public std::enable_shared_from_this<S
   /// that is waiting, and runs the queue as far as that call.
   void rescue(const FutureCore& awaited) noexcept;
 
-  /// A stop hook may be joining the very thread that waits for the next turn.
-  void begin_stop_hook() noexcept { stop_hook_began_ = std::chrono::steady_clock::now(); }
-  void end_stop_hook() noexcept { stop_hook_began_ = Time::max(); }
+  /// Says, while it lives, that a stop hook has the turn. That may be joining the very thread that
+  /// waits for the next one.
+  class StopHook {
+   public:
+    explicit StopHook(Serial& serial) noexcept : serial_(serial) {
+      serial_.stop_hook_began_ = std::chrono::steady_clock::now();
+    }
+    StopHook(const StopHook&) = delete;
+    ~StopHook() { serial_.stop_hook_began_ = Time::max(); }
+
+   private:
+    Serial& serial_;
+  };
+
   /// Whether a stop hook has had the turn for so long that a waiter should give up.
   [[nodiscard]] bool is_held_by_stop_hook() const noexcept;
 

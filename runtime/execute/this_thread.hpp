@@ -10,6 +10,7 @@ namespace mainspring::detail {
 struct CarriedContext;
 class CoroutineRun;
 struct JobRecord;
+class Ledger;
 class Pool;
 class Route;
 class Serial;
@@ -33,7 +34,9 @@ struct ThisThread {
   CoroutineRun* coroutine = nullptr;
   /// The serial objects that it is inside, innermost first.
   const SerialTurn* serial_turn = nullptr;
-  /// Whether it is handing over due jobs or beginning a stop, so that nothing may hold it up.
+  /// The ledger of the App whose stop it is beginning.
+  const Ledger* stopping = nullptr;
+  /// Whether it is handing over due jobs, so that nothing may hold it up.
   bool is_timer = false;
 };
 

@@ -176,6 +176,10 @@ void JsonReader::require_fields(std::span<const std::string_view> names) const {
   }
 }
 
+bool JsonReader::has_field(std::string_view name) const {
+  return node(value_).is_object() && node(value_).get_object().contains(name);
+}
+
 JsonReader JsonReader::field(std::string_view name) const {
   if (!node(value_).is_object()) fail_to_be("an object");
   const json::value* value = node(value_).get_object().if_contains(name);

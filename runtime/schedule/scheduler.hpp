@@ -82,7 +82,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// For a job without a slot, which nothing refers to any more.
   [[gnu::noinline]] void shelve(JobRecord& job) noexcept;
   [[nodiscard]] static bool has_finished(const JobRecord& job) noexcept;
-  void forget_oldest_finished(Lock& lock) noexcept;
+  /// For a thread that runs jobs, because it destroys what they captured.
+  [[gnu::noinline]] void forget_oldest_finished(Lock& lock) noexcept;
   void cancel(Lock& lock, JobRecord& job) noexcept;
   [[gnu::noinline]] void release_if_ended(Lock& lock, JobRecord& job) noexcept;
   void wait_until_ended(const Job& job);

@@ -36,8 +36,7 @@ Job Scheduler::handle(JobRecord& job) {
 Job Scheduler::add(std::string name, Trigger trigger, JobBody body, JobPolicy policy) {
   check_name(name);
   auto details = details_for(std::move(policy));
-  Lock lock(lock_);
-  while (finished_.size() > max_finished_jobs) forget_oldest_finished(lock);
+  const Lock lock(lock_);
   if (phase_ == Phase::stopped) throw Error("cannot schedule '" + name + "': the App has stopped");
   JobRecord& job = jobs_.add(std::move(name));
   job.body = std::move(body);
@@ -48,8 +47,9 @@ Job Scheduler::add(std::string name, Trigger trigger, JobBody body, JobPolicy po
 }
 
 void Scheduler::shelve(JobRecord& job) noexcept {
+  if (job.listed_as_finished) return;
   if (job.released) return jobs_.recycle(job);
-  if (job.listed_as_finished || !has_finished(job)) return;
+  if (!has_finished(job)) return;
   job.listed_as_finished = true;
   finished_.push_back(job.index);
 }
@@ -63,13 +63,13 @@ bool Scheduler::has_finished(const JobRecord& job) noexcept {
 }
 
 void Scheduler::forget_oldest_finished(Lock& lock) noexcept {
-  JobRecord& job = jobs_[finished_.front()];
-  finished_.pop_front();
-  if (!job.listed_as_finished) return;
-  job.listed_as_finished = false;
-  if (job.pins != 0 || !has_finished(job)) return;
-  const Pin pin(*this, lock, job);
-  cancel(lock, job);
+  while (finished_.size() > max_finished_jobs) {
+    JobRecord& job = jobs_[finished_.front()];
+    finished_.pop_front();
+    job.listed_as_finished = false;
+    const Pin pin(*this, lock, job);
+    if (job.pins == 1 && has_finished(job)) cancel(lock, job);
+  }
 }
 
 bool Scheduler::forget_if_unused(const Job& job) noexcept {

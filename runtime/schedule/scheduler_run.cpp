@@ -269,7 +269,7 @@ void Scheduler::go_on(Lock& lock, JobRecord& job, Duration now) {
 }
 
 void Scheduler::plan_after_runs(Lock& lock, JobRecord& job, Duration now) {
-  if (places_taken(job) != 0 && !job.policy().options.hands_off) return;
+  if (job.cancelled || (places_taken(job) != 0 && !job.policy().options.hands_off)) return;
   if (job.on_wall_clock) return ask_trigger(lock, job, now);
   job.awaits_runs = false;
   job.slot = timetable(job).after_run(now);

@@ -41,6 +41,7 @@ class Scheduler::Handover {
     Lock lock(scheduler_->lock_);
     scheduler_->serve(lock, *entry_, now);
     scheduler_->hand_over(lock);
+    scheduler_->forget_oldest_finished(lock);
   }
 
   void refuse(Refusal reason) const noexcept {
@@ -244,6 +245,7 @@ void Scheduler::work_through_ready() noexcept {
     hand_over(lock);
   }
   --runners_.working;
+  forget_oldest_finished(lock);
 }
 
 void Scheduler::refuse_runner(Lock& lock, Refusal reason) noexcept {

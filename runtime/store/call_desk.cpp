@@ -84,6 +84,7 @@ struct CallDesk::Batch {
   /// When methods' first waiting calls are due.
   std::map<std::string, TimePoint> next;
   std::map<std::string, std::string> neglected;
+  std::optional<std::string> last_failed;
   std::vector<std::string> failures;
 };
 
@@ -151,6 +152,10 @@ void CallDesk::doubt(const std::optional<std::string>& method) {
 void CallDesk::check(Health& health) const {
   const std::lock_guard lock(mutex_);
   for (const auto& [name, text] : neglected_) health.add({Health::Level::degraded, name, text});
+  if (last_failed_) {
+    health.add({Health::Level::degraded, *last_failed_,
+                "calls are kept as failed: retry or discard them"});
+  }
 }
 
 TimePoint CallDesk::next_visit() {
@@ -275,6 +280,7 @@ void CallDesk::survey(Tables& tables, Batch& batch, const std::vector<HeldCall>&
     }
   }
   release(tables, batch, released);
+  batch.last_failed = tables.last_failed_method();
 
   const Duration patience = roll.members.size() > 1 ? survey_period : Duration::zero();
   for (const auto& [name, next] : tables.next_calls()) {
@@ -290,6 +296,7 @@ void CallDesk::release(Tables& tables, Batch& batch, const std::vector<ReleasedC
   std::set<std::string> methods;
   for (const auto& [call, attempts, time, failed, error] : calls) {
     if (failed) {
+      batch.last_failed = call->method;
       batch.failures.push_back(fmt::format("{}: call {} is kept as failed after attempt {}: {}",
                                            call->method, call->id, attempts, error));
       continue;
@@ -313,6 +320,7 @@ void CallDesk::merge(Batch& batch) {
     expect(*found->second, next);
     batch.neglected.erase(name);
   }
+  if (batch.surveys || batch.last_failed) last_failed_ = batch.last_failed;
   if (batch.surveys) {
     for (const auto& [name, text] : batch.neglected) {
       if (!neglected_.contains(name)) batch.failures.push_back(fmt::format("{}: {}", name, text));

@@ -62,6 +62,8 @@ class CallDesk {
   bool wants_survey_ = true;
   TimePoint next_survey_ = never;
   std::map<std::string, std::string> neglected_;
+  /// The method of the latest call that is kept as failed.
+  std::optional<std::string> last_failed_;
 };
 
 }  // namespace mainspring::detail::store

@@ -201,13 +201,14 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
       method = tables.retry_call(id);
       if (method) tables.tell({.method = method});
     });
-    if (method) wake_for(*method);
+    if (method) wake_for(std::nullopt);
     return method.has_value();
   }
 
   bool discard_call(std::int64_t id) override {
     bool existed = false;
     transact([&](Tables& tables) { existed = tables.discard_call(id); });
+    if (existed) wake_for(std::nullopt);
     return existed;
   }
 
@@ -248,7 +249,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   }
 
   void wake() noexcept { parts_->node.wakeup->ring(); }
-  void wake_for(const std::string& method) {
+  void wake_for(const std::optional<std::string>& method) {
     parts_->calls.doubt(method);
     wake();
   }

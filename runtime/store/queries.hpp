@@ -116,6 +116,9 @@ inline constexpr Query next_call{
 inline constexpr Query next_method{
     "SELECT method, due FROM mainspring_calls WHERE application = $1 AND method > $2 "
     "AND node IS NULL AND failed IS NULL ORDER BY method, due LIMIT 1"};
+inline constexpr Query last_failed_method{
+    "SELECT method FROM mainspring_calls WHERE application = $1 AND failed IS NOT NULL "
+    "ORDER BY failed DESC, id DESC LIMIT 1"};
 inline constexpr Query failed_calls{
     "SELECT id, method, arguments, stored, failed, attempts, error FROM mainspring_calls "
     "WHERE application = $1 AND failed IS NOT NULL ORDER BY failed DESC, id DESC LIMIT $2"};

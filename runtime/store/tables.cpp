@@ -256,6 +256,11 @@ std::map<std::string, TimePoint> Tables::next_calls() {
   }
 }
 
+std::optional<std::string> Tables::last_failed_method() {
+  std::vector<Row> rows = run(sql::last_failed_method, {application_});
+  return rows.empty() ? std::nullopt : std::optional(std::move(rows[0][0].text));
+}
+
 std::vector<Store::FailedCall> Tables::failed_calls(std::size_t limit) {
   std::vector<Store::FailedCall> calls;
   for (Row& row : run(sql::failed_calls, {application_, limit_of(limit)})) {

@@ -91,6 +91,7 @@ class Tables {
   /// When the method's first waiting call is due, or `never`.
   TimePoint next_call(std::string_view method);
   std::map<std::string, TimePoint> next_calls();
+  std::optional<std::string> last_failed_method();
   std::vector<Store::FailedCall> failed_calls(std::size_t limit);
   /// Gives the call's method, if there was such a failed call.
   std::optional<std::string> retry_call(RowId id);

@@ -54,8 +54,8 @@ class Listing(Case):
 
     def test_being_watched_keeps_no_finished_job(self):
         service = self.service("add_one_shots 10500 job", "start", "advance 2s")
-        self.assertEqual(service.get("/api/summary")["conditions"]["finished"], 10500)
-        service.do("add quick one more")
+        eventually(lambda: service.get("/api/summary")["conditions"]["finished"] == 10000)
+        service.do("add quick one more", "add_one_shots 500 later", "advance 2s")
         eventually(lambda: service.get("/api/summary")["conditions"]["scheduled"] == 1)
         self.assertEqual(service.get("/api/summary")["conditions"]["finished"], 10000)
 

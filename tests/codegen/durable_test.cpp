@@ -115,6 +115,12 @@ TEST_CASE_FIXTURE(Recorded, "containers nest") {
   CHECK_THROWS_WITH(depot.ship(deep, 1), doctest::Contains("may nest 256 deep"));
 }
 
+TEST_CASE_FIXTURE(Recorded, "an optional field that a stored call lacks keeps its default") {
+  stored = R"([{"label":"old","size":"small","inside":[]},1])";
+  replay("ship");
+  CHECK(depot.shipped.value().first.weight == 3);
+}
+
 TEST_CASE_FIXTURE(Recorded, "stored text that no longer fits is refused before anything runs") {
   const auto parcel = [](const std::string& fields, const std::string& count = "1") {
     return R"([{"label":"a","inside":[],)" + fields + "}," + count + "]";
@@ -132,7 +138,7 @@ TEST_CASE_FIXTURE(Recorded, "stored text that no longer fits is refused before a
       {"ship", parcel(whole, "-1"), "from 0 to 255"},
       {"ship", parcel(whole, "1.5"), "from 0 to 255"},
       {"ship", parcel(R"("size":"huge","weight":1)"), "at .size is the unknown enumerator 'huge'"},
-      {"ship", parcel(R"("size":"small")"), "lacks the field 'weight'"},
+      {"ship", parcel(R"("weight":1)"), "lacks the field 'size'"},
       {"ship", parcel(whole + R"(,"colour":1)"), "has the unknown field 'colour'"},
       {"measure", R"(["1","1e99",0,0])", "argument 2 is out of range"},
       {"plan", R"(["5ms","0ns",)" + times, "is not a duration in the unit 's'"},

@@ -220,7 +220,8 @@ TEST_CASE("a fault in TOML names its line, its cause and the fix") {
             ":2:1: unknown key 'stop_timout' in app; did you mean 'stop_timeout'?"},
            {"[jobs.a]\n\nfixed_rate = 5", R"(:3:1: fixed_rate needs a unit, as in "5s" or "5ms")"},
            {"[jobs.a]\ntimeout = '5000'", ":2:1: timeout needs a unit"},
-           {"[app]\nstop_timeout = '${t:30}'", ":2:1: stop_timeout needs a unit"},
+           {"[app]\nstop_timeout = '${t:30}'",
+            ":2:1: stop_timeout = '${t:30}': stop_timeout needs a unit"},
            {"[jobs.a]\nfixed_rate = 5s", "durations need quotes"},
            {"[jobs.Orders::poll]", "put the name in quotes"},
            {"[jobs.a.b]", "put a name that has dots in quotes"},
@@ -309,13 +310,13 @@ TEST_CASE("an optional library gets its table unchecked") {
   REQUIRE(settings.size() == 2);
   CHECK(as_count(settings[0]) == 8080);
   CHECK(as_string(settings[1]) == "t0p");
-  CHECK(settings[1].where == file.path + ":3:1");
+  CHECK(settings[1].where == file.path + ":3:1: token = '${token}'");
   CHECK(read_section(Config(), "admin").empty());
 }
 
-TEST_CASE("overrides come from a list, a map or assignments") {
+TEST_CASE("overrides come from a list, a map or set") {
   Config::Overrides overrides = std::map<std::string, std::string>{{"a", "1"}, {"b", "2"}};
-  overrides["b"] = "3";
+  overrides.set("b", "3");
   CHECK(Config().resolve("${a} ${b}", overrides) == "1 3");
   CHECK(Config().resolve("${a} ${b:none}", {{"a", "4"}}) == "4 none");
 }

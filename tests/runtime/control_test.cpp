@@ -321,6 +321,7 @@ TEST_CASE("finished jobs do not pile up, unless something refers to them") {
     rig.app.schedule("order " + std::to_string(i), once(1s), [captured] {}, options);
     if (i % batch == 0) rig.clock.advance(1s);
   }
+  rig.idle();
   CHECK(std::cmp_less(captured.use_count(), max_finished_jobs + 4 * batch));
   CHECK(!rig.app.find_job("order 1"));
   CHECK(rig.app.job("order " + std::to_string(total)).status().counts.runs == 1);

@@ -80,3 +80,18 @@ TEST_CASE("a run that a user's executor leaves untouched is skipped") {
   rig.clock.advance(1s);
   CHECK(rig.events.all() == Lines{"1 job skipped 1 rejected"});
 }
+
+TEST_CASE("an argument's destructor, and a late continuation, can stop the App") {
+  App app;
+  SUBCASE("an argument") {
+    app.site().post([held = std::shared_ptr<void>(nullptr, [&](void*) { app.stop(); })] {});
+  }
+  SUBCASE("a continuation") {
+    Promise<void> promise;
+    app.add_executor("inline", std::make_shared<InlineExecutor>());
+    app.submit("inline", [&] { return promise.future(); }).then([&] { app.stop(); });
+    promise.set_value();
+  }
+  CHECK(eventually([&] { return app.stop_token().stop_requested(); }));
+  CHECK(!app.stop());
+}

@@ -167,3 +167,19 @@ TEST_CASE("context reaches every step of a coroutine") {
   app.submit(coroutine).get();
   CHECK(seen == std::vector{7, 7});
 }
+
+TEST_CASE("a continuation of a coroutine that a stop drops can stop the App") {
+  Rig rig;
+  rig.app.add_executor("async", PoolOptions{.max_size = 1});
+  Future<void> dropped = rig.app.submit([&]() -> asio::awaitable<void> {
+    rig.app.site().post([&] { rig.gate.pass(); });
+    co_await give_way();
+  });
+  REQUIRE(eventually([&] { return rig.gate.waiting == 1; }));
+  dropped.then([&](Future<void> done) {
+    CHECK(refusal_of([&] { done.get(); }) == Refusal::shut_down);
+    rig.app.stop();
+    rig.gate.open();
+  });
+  CHECK(!rig.app.stop({.queued = Queued::refuse}));
+}

@@ -207,3 +207,22 @@ TEST_CASE("a reload that only moves a job's bounds keeps it in step, and repeats
   rig.clock.advance(1min);
   CHECK(rig.notes.take() == Lines{"30 rate", "35 delay", "37 later"});
 }
+
+TEST_CASE("a placeholder's duration from TOML needs its unit, and an error names the placeholder") {
+  const auto error_with = [](const std::string& value, const Config::Overrides& overrides = {}) {
+    Configured rig("[values]\nevery = " + value);
+    return error_of([&] { rig.app.add<Tenant>(Instance{"a", overrides}, "a", rig.note()); });
+  };
+  CHECK(error_with("5").ends_with(
+      R"(: fixed_rate = '${every:10s}': fixed_rate needs a unit, as in "5s" or "5ms")"));
+  CHECK(error_with("'fast'").find("'${every:10s}': 'fast' is not a") != std::string::npos);
+  CHECK(error_with("5", {{"every", "5000"}}) == "no error");
+}
+
+TEST_CASE("settings that have no effect are logged") {
+  Rig rig(Config().set("executors.asinc.max_size", 2));
+  rig.app.start();
+  rig.app.reload(rig.app.config().set("admin.token", "new"));
+  CHECK(rig.log.all() == Lines{"nothing uses the executor 'asinc'; did you mean 'async'?",
+                               "changes to [admin] take effect at the next start"});
+}

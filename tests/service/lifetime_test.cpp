@@ -273,3 +273,24 @@ TEST_CASE("shared_from_this works on an object that the App has built") {
   Session& session = app.add<Session>();
   CHECK(session.self().get().get() == &session);
 }
+
+TEST_CASE("removals that finish in the background keep their order") {
+  Rig rig;
+  const Note note = [&](const std::string& text) { rig.notes.add(text); };
+  Mailer& mailer = rig.app.add<Mailer>(Instance{"acme"});
+  Tenant& tenant = rig.app.add<Tenant>(Instance{"acme"}, "acme", note, &mailer);
+  tenant.run([&] { rig.gate.pass(); });
+  rig.app.submit([&] { rig.app.remove("acme"); }).get();
+  CHECK(mailer.unread("still there").get() == 42);
+  rig.gate.open();
+  rig.idle();
+  CHECK(rig.notes.all() == Lines{"acme destroyed", "acme said goodbye"});
+}
+
+TEST_CASE("adding a class twice says how to") {
+  App app;
+  app.add<Rated>([] {});
+  CHECK(error_of([&] {
+          app.add<Rated>([] {});
+        }).ends_with("give each object a mainspring::Instance"));
+}

@@ -106,6 +106,7 @@ TEST_CASE("a call that keeps failing is kept, and can be retried or discarded") 
   CHECK(call.failed >= call.stored + 3ms);
   CHECK(service.errors.all() == Lines(3, "Courier::deliver: nobody at home"));
   CHECK(eventually([&] { return service.has_logged("is kept as failed"); }));
+  CHECK(service.app.health().problems.at(0).subject == "Courier::deliver");
 
   SUBCASE("retry") {
     is_home = true;
@@ -115,6 +116,7 @@ TEST_CASE("a call that keeps failing is kept, and can be retried or discarded") 
   SUBCASE("discard") { CHECK(service.store->discard_call(call.id)); }
   CHECK_FALSE(service.store->retry_call(call.id));
   CHECK_FALSE(service.store->discard_call(call.id));
+  CHECK(eventually([&] { return service.app.health().level == Health::Level::up; }));
   service.app.stop();
   CHECK(stored_calls(place) == "0");
 }

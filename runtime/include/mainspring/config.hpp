@@ -32,10 +32,10 @@ class Config {
     Overrides(std::initializer_list<std::pair<std::string_view, std::string_view>> values);
     template <class Map, class = typename Map::mapped_type>
     Overrides(const Map& values) {
-      for (const auto& [key, value] : values) (*this)[key] = value;
+      for (const auto& [key, value] : values) set(key, value);
     }
 
-    std::string& operator[](std::string_view key);
+    void set(std::string_view key, std::string_view value);
     /// Null if there is none.
     [[nodiscard]] const std::string* find(std::string_view key) const noexcept;
 

@@ -35,6 +35,10 @@ concept IsFuture = !std::same_as<T, Unwrapped<T>>;
 template <class T>
 concept AnyCoroutine = requires { typename std::coroutine_traits<T>::promise_type; };
 
+struct NothingKept {
+  static Unit enter() noexcept { return {}; }
+};
+
 template <class R, class F, class Keep>
 bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Keep keep) noexcept;
 
@@ -124,7 +128,9 @@ class Future {
       target->depend_on(state_);
     }
     when_ready([target, held = std::move(next)](Future done) mutable {
-      detail::fulfil(target, [&] { return feed(held, std::move(done)); }, [] { return 0; });
+      detail::fulfil(
+          target, [&] { return feed(held, std::move(done)); },
+          [] { return detail::NothingKept(); });
     });
     return Future<Next>(std::move(target));
   }
@@ -241,7 +247,7 @@ void settle(FutureState<R>& target, F&& produce) noexcept {
 }
 
 /// Like `settle`, but follows a Future that `produce` returns. If that is not complete yet, returns
-/// false and holds what `keep` returns until it is.
+/// false and holds what `keep` returns until it is, and then completes inside its `enter()`.
 template <class R, class F, class Keep>
 bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce,
             [[maybe_unused]] Keep keep) noexcept {
@@ -250,6 +256,7 @@ bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce,
       decltype(keep()) kept;
       std::shared_ptr<FutureState<R>> target;
       void operator()(Future<R> done) const {
+        [[maybe_unused]] const auto inside = kept.enter();
         settle(*target, [&] { return done.get(); });
       }
     };

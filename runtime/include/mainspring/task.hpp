@@ -91,6 +91,9 @@ class Task {
   static constexpr bool refusable = requires(F& f) { f.refuse(Refusal::rejected); };
 
   template <class F>
+  static constexpr bool declares_exempt = requires { requires F::is_exempt; };
+
+  template <class F>
   struct Boxed {
     std::unique_ptr<F> held;
     void operator()() { static_cast<void>((*held)()); }
@@ -126,18 +129,15 @@ class Task {
         }
         return false;
       },
-      requires {requires F::is_exempt;
-}
-};  // namespace mainspring
+      declares_exempt<F>};
 
-void take(Task& other) noexcept {
-  operations_ = std::exchange(other.operations_, nullptr);
-  if (operations_ != nullptr) operations_->relocate(other.storage_, storage_);
-}
+  void take(Task& other) noexcept {
+    operations_ = std::exchange(other.operations_, nullptr);
+    if (operations_ != nullptr) operations_->relocate(other.storage_, storage_);
+  }
 
-const Operations* operations_ = nullptr;
-alignas(void*) std::byte storage_[inline_size];
-}
-;
+  const Operations* operations_ = nullptr;
+  alignas(void*) std::byte storage_[inline_size];
+};
 
 }  // namespace mainspring

@@ -52,14 +52,32 @@ class Ticket {
 };
 
 template <class F>
-struct PostedCall {
-  Ticket ticket;  // First, so that the arguments are destroyed while the object is still held.
-  F body;
+class PostedCall {
+ public:
+  template <class Body>
+  PostedCall(Ticket&& ticket, Body&& body)
+      : ticket_(std::move(ticket)), body_(std::forward<Body>(body)) {}
+  PostedCall(PostedCall&& other) noexcept(std::is_nothrow_move_constructible_v<F>)
+      : ticket_(std::move(other.ticket_)), body_(std::move(other.body_)) {}
+  ~PostedCall() {
+    if (std::is_trivially_destructible_v<F> || !ticket_.accepted()) {
+      body_.~F();
+    } else {
+      const Ticket::Inside inside(ticket_);
+      body_.~F();
+    }
+  }
 
   void operator()() noexcept {
-    if (auto error = ticket.run(body)) ticket.report(std::move(error));
+    if (auto error = ticket_.run(body_)) ticket_.report(std::move(error));
   }
-  void refuse(Refusal reason) noexcept { ticket.report(ticket.refusal(reason)); }
+  void refuse(Refusal reason) noexcept { ticket_.report(ticket_.refusal(reason)); }
+
+ private:
+  Ticket ticket_;
+  union {
+    F body_;  // The arguments' destructors are part of the call.
+  };
 };
 
 template <class F>
@@ -110,6 +128,7 @@ class CallState final : public FutureState<R> {
       call().body_.reset();
       state.reset();
     }
+    [[nodiscard]] Ticket::Inside enter() const noexcept { return Ticket::Inside(ticket); }
     [[nodiscard]] CallState& call() const noexcept { return static_cast<CallState&>(*state); }
   };
 

@@ -160,8 +160,10 @@ class Codec {
       read(in.element(1), value.second);
     } else if constexpr (requires { Shape<Owner, T>::names; }) {
       in.require_fields(Shape<Owner, T>::names);
-      for_each_field(value,
-                     [&](std::string_view name, auto& field) { read(in.field(name), field); });
+      for_each_field(value, [&]<class Field>(std::string_view name, Field& field) {
+        // An optional field may be newer than the stored call.
+        if (!is_a<Field, std::optional> || in.has_field(name)) read(in.field(name), field);
+      });
     } else {
       read_elements(in, value);
     }

@@ -73,6 +73,7 @@ class JsonReader {
   [[nodiscard]] JsonReader element(std::size_t index) const;
   /// Refuses an object with any other field.
   void require_fields(std::span<const std::string_view> names) const;
+  [[nodiscard]] bool has_field(std::string_view name) const;
   [[nodiscard]] JsonReader field(std::string_view name) const;
 
   [[noreturn]] void fail(std::string_view problem) const;

@@ -33,8 +33,10 @@ TEST_CASE("a private method's 2 s fixed delay with a 3 s body runs every 5 s, or
   Rig rig;
   const auto three_seconds = [&] { rig.body(3s)({}); };
   Seconds expected;
-  SUBCASE("plain") { rig.app.add<Delayed>(three_seconds), expected = {0, 5, 10}; }
-  SUBCASE("async") { rig.app.add<DelayedAsync>(three_seconds), expected = {0, 2, 4, 6, 8, 10}; }
+  SUBCASE("plain") { rig.app.add<Delayed>(three_seconds), expected = Seconds{0, 5, 10}; }
+  SUBCASE("async") {
+    rig.app.add<DelayedAsync>(three_seconds), expected = Seconds{0, 2, 4, 6, 8, 10};
+  }
   rig.app.start();
   rig.clock.advance(10s);
   CHECK(rig.starts.all() == expected);

@@ -44,6 +44,12 @@ bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Keep kee
 
 }  // namespace detail
 
+// GCC 14 mistakes the move of a Future<std::optional<T>> for a read of what is not there.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 /// The result of an asynchronous call. It always completes: with a value, with the call's
 /// exception, or with CallError if the call never ran.
 ///
@@ -210,6 +216,8 @@ class Future {
   std::shared_ptr<detail::FutureState<R>> state_;
   std::optional<detail::Stored<R>> value_;
 };
+
+#pragma GCC diagnostic pop
 
 namespace detail {
 

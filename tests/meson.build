@@ -1,9 +1,9 @@
-doctest = dependency('doctest', include_type: 'system')
-test_main = static_library('test_main', 'support/main.cpp', dependencies: doctest)
+# Debian 12's doctest has no pkg-config file.
+cxx.has_header('doctest/doctest.h', required: true)
+test_main = static_library('test_main', 'support/main.cpp')
 test_dep = declare_dependency(
   include_directories: include_directories('.'),
   link_with: test_main,
-  dependencies: doctest,
 )
 python = find_program('python3')
 python_env = ['PYTHONPATH=' + meson.current_source_dir() / 'support', 'PYTHONDONTWRITEBYTECODE=1']

@@ -155,7 +155,7 @@ void agrees_with_brute_force() {
   if (wanted) {
     RC_ASSERT(format_instant(found.value()) == format_instant(*wanted));
   } else {
-    RC_ASSERT(!found || *found > limit);
+    RC_ASSERT(found.value_or(mainspring::TimePoint::max()) > limit);
   }
 }
 

@@ -10,6 +10,7 @@ store_test = executable(
   'contract_test.cpp',
   'place.cpp',
   'postgres_test.cpp',
+  'restart_test.cpp',
   'sqlite_test.cpp',
   tables.process('courier.hpp'),
   dependencies: [test_dep, mainspring_internal_dep, store_dependencies, sqlite3, libpq],

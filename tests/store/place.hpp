@@ -42,6 +42,10 @@ struct Service {
   mainspring::App app;
 };
 
+inline bool has_recorded(const mainspring::Job& job, std::uint64_t runs) {
+  return eventually([&] { return job.status().counts.runs >= runs; });
+}
+
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }

@@ -1,6 +1,7 @@
 #include "app/built_in_processors.hpp"
 
 #include "app/names.hpp"
+#include "config/app_settings.hpp"
 #include "config/job_spec.hpp"
 #include "execute/route.hpp"
 

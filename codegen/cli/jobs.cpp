@@ -29,7 +29,7 @@ namespace json = boost::json;
 using asio::ip::tcp;
 using detail::admin::take_until;
 
-constexpr std::chrono::seconds patience(30);
+constexpr std::chrono::seconds timeout(30);
 constexpr std::uint64_t max_answer_bytes = 64 << 20;
 constexpr std::size_t page_size = 1000;
 constexpr auto verbs =
@@ -134,7 +134,7 @@ class Client {
       error = asio::error::timed_out;
       begin();
       loop.restart();
-      loop.run_for(patience);
+      loop.run_for(timeout);
     };
     step([&] { asio::async_connect(socket, endpoints, note); });
     step([&] { http::async_write(socket, request, note); });
@@ -210,7 +210,7 @@ void list(Client& client, const JobsOptions& options) {
   fmt::print("{}\n", json::serialize(json::object{{"total", jobs.size()}, {"jobs", jobs}}));
 }
 
-void steer(Client& client, const JobsOptions& options) {
+void control(Client& client, const JobsOptions& options) {
   json::object body;
   for (const auto& [key, value] : options.schedule) {
     if (!value.empty()) body[key] = value;
@@ -262,7 +262,7 @@ void check(const JobsOptions& options) {
 int run_jobs(const JobsOptions& options) try {
   check(options);
   Client client(options);
-  options.verb == "list" ? list(client, options) : steer(client, options);
+  options.verb == "list" ? list(client, options) : control(client, options);
   return 0;
 } catch (const Error&) {
   throw;
@@ -285,7 +285,7 @@ Command jobs_command() {
   auto& schedule = state->schedule;
   return {
       "jobs",
-      "List or steer the jobs of a running service, through its admin API",
+      "List or control the jobs of a running service, through its admin API",
       {{"ACTION", "", "list, pause, resume, run or reschedule", &state->verb, true},
        {"JOB", "", "The job's name", &state->job},
        {"--url", "URL", "By default $MAINSPRING_URL, or http://127.0.0.1:8080", &state->url},

@@ -50,7 +50,7 @@ class Service {
         // Lanes that can wait for a database have short queues, and leave connections for the rest.
         lanes_{ThreadPool(lane("admin-probe-", 1, options.max_connections)),
                ThreadPool(lane("admin-read-", 2, options.max_connections)),
-               ThreadPool(lane("admin-steer-", 4, options.max_connections / 4)),
+               ThreadPool(lane("admin-ctl-", 4, options.max_connections / 4)),
                ThreadPool(lane("admin-store-", 2, options.max_connections / 8))} {
     app.on_job_event([recorder = subject_.recorder](const JobEvent& e) { recorder->record(e); });
     server_.start([this](Request request, const Server::Reply& reply) {

@@ -68,8 +68,8 @@ JobQuery read_query(const Call& call, std::size_t default_limit, std::size_t max
 
 // What is served
 
-std::shared_ptr<const Census> census_of(Subject& subject) {
-  return subject.census.get([&] { return Census(subject.app); });
+std::shared_ptr<const JobSnapshot> snapshot_of(Subject& subject) {
+  return subject.snapshot.get([&] { return JobSnapshot(subject.app); });
 }
 
 std::shared_ptr<const Health> health_of(Subject& subject) {
@@ -109,7 +109,7 @@ Response probe(Subject& subject, const Call&) {
 
 Response metrics(Subject& subject, const Call&) {
   return {Status::ok, "text/plain; version=0.0.4; charset=utf-8",
-          subject.metrics.render(subject.app, *census_of(subject), subject.recorder->totals(),
+          subject.metrics.render(subject.app, *snapshot_of(subject), subject.recorder->totals(),
                                  *health_of(subject))};
 }
 
@@ -122,13 +122,13 @@ Response executors(Subject& subject, const Call&) {
 }
 
 Response summary(Subject& subject, const Call&) {
-  const auto census = census_of(subject);
+  const auto snapshot = snapshot_of(subject);
   json::object conditions;
   for (std::size_t i = 0; i < condition_names.size(); ++i) {
-    conditions[condition_names[i]] = census->counts()[i];
+    conditions[condition_names[i]] = snapshot->counts()[i];
   }
   return json_response({{"now", now(subject)},
-                        {"jobs", census->names().size()},
+                        {"jobs", snapshot->names().size()},
                         {"conditions", std::move(conditions)},
                         {"has_store", find_store(subject.app) != nullptr}});
 }
@@ -137,7 +137,7 @@ Response summary(Subject& subject, const Call&) {
 
 template <class Describe>
 Response page_of(Subject& subject, const JobQuery& query, Describe describe) {
-  const JobPage page = census_of(subject)->find(query);
+  const JobPage page = snapshot_of(subject)->find(query);
   json::array jobs;
   for (const Job& job : page.jobs) jobs.push_back(describe(job));
   return json_response({{"now", now(subject)},
@@ -196,31 +196,31 @@ Response job_history(Subject& subject, const Call& call) {
 
 /// Makes a change, logs it, and answers with the job as it then is.
 template <class Change>
-Response steer(Subject& subject, const Job& job, const std::string& deed, Change change) {
+Response control(Subject& subject, const Job& job, const std::string& action, Change change) {
   if (!failing_as(Status::unavailable, [&] { return std::invoke(change, job); })) {
     throw HttpError(Status::conflict,
-                    fmt::format("{} was not {}: {}", quote(job.name()), deed,
+                    fmt::format("{} was not {}: {}", quote(job.name()), action,
                                 subject.app.stop_token().stop_requested() ? "the App has stopped"
                                 : job.status().state == JobState::cancelled
                                     ? "it is cancelled"
                                     : "too many of its runs are waiting"));
   }
-  subject.census.invalidate();
+  subject.snapshot.invalidate();
   subject.health.invalidate();
-  subject.app.log(LogLevel::info, fmt::format("admin: {} was {}", quote(job.name()), deed));
+  subject.app.log(LogLevel::info, fmt::format("admin: {} was {}", quote(job.name()), action));
   return json_response(to_json(job.status()));
 }
 
 Response pause(Subject& subject, const Call& call) {
-  return steer(subject, job_of(subject, call), "paused", &Job::pause);
+  return control(subject, job_of(subject, call), "paused", &Job::pause);
 }
 
 Response resume(Subject& subject, const Call& call) {
-  return steer(subject, job_of(subject, call), "resumed", &Job::resume);
+  return control(subject, job_of(subject, call), "resumed", &Job::resume);
 }
 
 Response run(Subject& subject, const Call& call) {
-  return steer(subject, job_of(subject, call), "asked to run", &Job::run_now);
+  return control(subject, job_of(subject, call), "asked to run", &Job::run_now);
 }
 
 Trigger trigger_in(Subject& subject, const Call& call, const Job& job) {
@@ -230,8 +230,8 @@ Trigger trigger_in(Subject& subject, const Call& call, const Job& job) {
 Response reschedule(Subject& subject, const Call& call) {
   const Job job = job_of(subject, call);
   const Trigger trigger = trigger_in(subject, call, job);
-  return steer(subject, job, "rescheduled to " + trigger.text(),
-               [&](const Job& same) { return same.reschedule(trigger); });
+  return control(subject, job, "rescheduled to " + trigger.text(),
+                 [&](const Job& same) { return same.reschedule(trigger); });
 }
 
 Response preview(Subject& subject, const Call& call) {
@@ -255,7 +255,7 @@ Response failed_calls(Subject& subject, const Call& call) {
   return json_response({{"calls", to_json(calls)}});
 }
 
-Response settle_call(Subject& subject, const Call& call, std::string_view deed,
+Response settle_call(Subject& subject, const Call& call, std::string_view action,
                      bool (Store::*settle)(std::int64_t)) {
   const std::string_view text = id_in(call);
   std::int64_t id = 0;
@@ -264,7 +264,7 @@ Response settle_call(Subject& subject, const Call& call, std::string_view deed,
       !ask_store(subject, [&](Store& store) { return (store.*settle)(id); })) {
     throw HttpError(Status::not_found, "there is no failed call " + quote(text));
   }
-  subject.app.log(LogLevel::info, fmt::format("admin: the failed call {} was {}", id, deed));
+  subject.app.log(LogLevel::info, fmt::format("admin: the failed call {} was {}", id, action));
   return json_response({{"id", std::to_string(id)}});
 }
 

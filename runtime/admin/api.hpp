@@ -7,12 +7,12 @@
 
 namespace mainspring::detail::admin {
 
-/// What the routes read and steer. Safe from any thread.
+/// What the routes read and control. Safe from any thread.
 struct Subject {
   App& app;
   std::shared_ptr<Recorder> recorder;
   Metrics metrics;
-  Throttled<Census> census{};
+  Throttled<JobSnapshot> snapshot{};
   Throttled<Health> health{};
 };
 

@@ -1,6 +1,6 @@
 #include "admin/forecast.hpp"
 
-#include "admin/census.hpp"
+#include "admin/job_snapshot.hpp"
 #include "app/core.hpp"
 #include "schedule/timetable.hpp"
 

@@ -1,6 +1,6 @@
 #include "admin/json.hpp"
 
-#include "admin/census.hpp"
+#include "admin/job_snapshot.hpp"
 #include "admin/url.hpp"
 #include "admin/utf8.hpp"
 

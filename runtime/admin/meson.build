@@ -29,7 +29,7 @@ libmainspring_admin = library(
   files(
     'admin.cpp',
     'api.cpp',
-    'census.cpp',
+    'job_snapshot.cpp',
     'forecast.cpp',
     'guard.cpp',
     'json.cpp',

@@ -118,13 +118,13 @@ void add_job(Samples& samples, const std::string& label, const JobStatus& job) {
 
 }  // namespace
 
-std::map<std::string, JobStatus> Metrics::choose_jobs(const App& app, const Census& census) {
+std::map<std::string, JobStatus> Metrics::choose_jobs(const App& app, const JobSnapshot& snapshot) {
   const Duration now = app.clock().uptime();
   const std::lock_guard lock(mutex_);
   std::erase_if(places_, [&](const auto& entry) {
     return now - entry.second.seen > place_kept_for && !app.find_job(entry.second.job);
   });
-  for (const std::string& name : census.names()) {
+  for (const std::string& name : snapshot.names()) {
     if (places_.size() >= max_jobs_) break;
     places_.try_emplace(valid_utf8(name), Place{name, now});
   }
@@ -139,7 +139,7 @@ std::map<std::string, JobStatus> Metrics::choose_jobs(const App& app, const Cens
   return chosen;
 }
 
-std::string Metrics::render(const App& app, const Census& census, const Totals& totals,
+std::string Metrics::render(const App& app, const JobSnapshot& snapshot, const Totals& totals,
                             const Health& health) {
   using Level = Health::Level;
   Samples samples;
@@ -149,14 +149,14 @@ std::string Metrics::render(const App& app, const Census& census, const Totals& 
   }
   for (std::size_t i = 0; i < condition_names.size(); ++i) {
     samples.add("jobs", "Jobs in each condition.", {{"condition", std::string(condition_names[i])}},
-                census.counts()[i]);
+                snapshot.counts()[i]);
   }
   add_totals(samples, totals);
   for (const auto& [name, stats] : app.executor_stats()) add_executor(samples, name, stats);
 
-  const auto chosen = choose_jobs(app, census);
+  const auto chosen = choose_jobs(app, snapshot);
   samples.add("jobs_without_metrics", "Jobs past max_job_metrics, which are only in the totals.",
-              {}, census.names().size() - std::min(chosen.size(), census.names().size()));
+              {}, snapshot.names().size() - std::min(chosen.size(), snapshot.names().size()));
   for (const auto& [label, status] : chosen) add_job(samples, label, status);
   return samples.text();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admin/census.hpp"
+#include "admin/job_snapshot.hpp"
 #include "admin/recorder.hpp"
 
 #include <map>
@@ -15,7 +15,7 @@ class Metrics {
  public:
   explicit Metrics(std::size_t max_jobs) : max_jobs_(max_jobs) {}
 
-  std::string render(const App& app, const Census& census, const Totals& totals,
+  std::string render(const App& app, const JobSnapshot& snapshot, const Totals& totals,
                      const Health& health);
 
  private:
@@ -26,7 +26,7 @@ class Metrics {
   };
 
   /// The jobs that have series of their own, by label.
-  std::map<std::string, JobStatus> choose_jobs(const App& app, const Census& census);
+  std::map<std::string, JobStatus> choose_jobs(const App& app, const JobSnapshot& snapshot);
 
   const std::size_t max_jobs_;
   std::mutex mutex_;

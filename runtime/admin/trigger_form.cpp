@@ -1,7 +1,7 @@
 #include "admin/trigger_form.hpp"
 
+#include "base/text.hpp"
 #include "config/job_spec.hpp"
-#include "time/text.hpp"
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "time/text.hpp"
+#include "base/text.hpp"
 
 #include <fmt/core.h>
 

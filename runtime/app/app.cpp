@@ -54,8 +54,9 @@ void App::use(std::shared_ptr<PostProcessor> processor) { core_->use(std::move(p
 
 Job App::schedule(std::string name, Trigger trigger, JobBody body, JobOptions options) {
   if (!body) throw Error("the job '" + name + "' has no body");
-  Job job = core_->with_book([&](detail::JobBook& book) {
-    return book.add(std::move(name), {std::move(trigger), std::move(options)}, std::move(body));
+  Job job = core_->with_job_registry([&](detail::JobRegistry& job_registry) {
+    return job_registry.add(std::move(name), {std::move(trigger), std::move(options)},
+                            std::move(body));
   });
   try {
     core_->services().scheduler.start_job(job);
@@ -81,10 +82,12 @@ void App::resume_all() { std::ranges::for_each(jobs(), &Job::resume); }
 void App::cancel_all() { std::ranges::for_each(jobs(), &Job::cancel); }
 
 void App::add_calendar(std::string name, Calendar calendar) {
-  core_->with_book([&](auto& book) { book.add_calendar(std::move(name), std::move(calendar)); });
+  core_->with_job_registry(
+      [&](auto& job_registry) { job_registry.add_calendar(std::move(name), std::move(calendar)); });
 }
 void App::add_trigger(std::string name, Trigger trigger) {
-  core_->with_book([&](auto& book) { book.add_trigger(std::move(name), std::move(trigger)); });
+  core_->with_job_registry(
+      [&](auto& job_registry) { job_registry.add_trigger(std::move(name), std::move(trigger)); });
 }
 
 const CallSite& App::site(std::string_view executor) {
@@ -106,24 +109,24 @@ std::vector<std::pair<std::string, ExecutorStats>> App::executor_stats() const {
   return core_->services().executors.stats();
 }
 void App::carry_context(ContextHook hook) {
-  core_->services().ledger->set_context_hook(std::move(hook));
+  core_->services().tracker->set_context_hook(std::move(hook));
 }
 
 void App::on_error(ErrorHandler handler) {
-  core_->services().ledger->reporter.on_error(std::move(handler));
+  core_->services().tracker->reporter.on_error(std::move(handler));
 }
 void App::on_log(LogHandler handler) {
-  core_->services().ledger->reporter.on_log(std::move(handler));
+  core_->services().tracker->reporter.on_log(std::move(handler));
 }
 void App::on_job_event(JobListener listener) {
   if (!listener) throw Error("on_job_event needs a function");
-  core_->services().scheduler.announcer().listen(std::move(listener));
+  core_->services().scheduler.events().listen(std::move(listener));
 }
 void App::add_error_handler(std::string name, ErrorHandler handler) {
   core_->add_error_handler(std::move(name), std::move(handler));
 }
 void App::log(LogLevel level, std::string_view text) const noexcept {
-  core_->services().ledger->reporter.log(level, text);
+  core_->services().tracker->reporter.log(level, text);
 }
 Health App::health() const { return core_->health(); }
 

@@ -118,7 +118,7 @@ int App::run() {
     if (!core_->has_started()) start();
     loop.run();
   } catch (...) {
-    core_->services().ledger->reporter.report("the start", std::current_exception());
+    core_->services().tracker->reporter.report("the start", std::current_exception());
     status = EXIT_FAILURE;
   }
   if (stop()) {

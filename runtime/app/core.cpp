@@ -19,10 +19,10 @@ PoolOptions helper_options() {
 
 AppCore::AppCore(App& app, std::shared_ptr<Clock> clock, const Config& config, AppSettings settings)
     : clock_(std::move(clock)),
-      scheduler_(std::make_shared<Scheduler>(clock_, ledger_)),
-      executors_(ledger_, config, settings),
-      book_(*scheduler_, executors_, config, std::move(settings)),
-      services_{app, *clock_, ledger_, *scheduler_, executors_, book_},
+      scheduler_(std::make_shared<Scheduler>(clock_, tracker_)),
+      executors_(tracker_, config, settings),
+      job_registry_(*scheduler_, executors_, config, std::move(settings)),
+      services_{app, *clock_, tracker_, *scheduler_, executors_, job_registry_},
       helpers_(helper_options()),
       is_settled_(std::make_shared<std::function<bool()>>([this] { return is_settled(); })),
       processors_(built_in_processors(bind_durable_)) {
@@ -33,10 +33,10 @@ AppCore::~AppCore() {
   const std::weak_ptr watched = std::exchange(is_settled_, nullptr);
   for (Backoff backoff; !watched.expired();) backoff.pause();
   // Calls through an object that outlives the App must not reach handlers that may not.
-  ledger_->give_call_errors_to({});
-  ledger_->reporter.on_error({});
-  ledger_->reporter.on_log({});
-  ledger_->set_context_hook({});
+  tracker_->give_call_errors_to({});
+  tracker_->reporter.on_error({});
+  tracker_->reporter.on_log({});
+  tracker_->set_context_hook({});
 }
 
 void AppCore::connect_scheduler() {
@@ -51,7 +51,7 @@ void AppCore::start() {
   phase_ = Phase::starting;
   try {
     static_cast<void>(executors_.default_name(Executors::Purpose::calls));
-    apply(book_.config(), book_.settings());
+    apply(job_registry_.config(), job_registry_.settings());
     connect_scheduler();
     executors_.warn_of_misspelt();
     const auto all = objects();
@@ -72,27 +72,28 @@ void AppCore::start() {
   }
 }
 
-Stopper& AppCore::begin_stop(const StopOptions& options) {
+Shutdown& AppCore::begin_stop(const StopOptions& options) {
   std::unique_lock lock(mutex_);
-  if (stopper_) return *stopper_;
+  if (shutdown_) return *shutdown_;
   const auto processors = processors_;
-  const Duration timeout =
-      options.timeout.value_or(book_.settings().stop_timeout.value_or(default_stop_timeout));
-  Stopper& stopper = stopper_.emplace(services_, Stopper::Parts{objects(), processors}, timeout);
+  const Duration timeout = options.timeout.value_or(
+      job_registry_.settings().stop_timeout.value_or(default_stop_timeout));
+  Shutdown& shutdown =
+      shutdown_.emplace(services_, Shutdown::Parts{objects(), processors}, timeout);
   phase_ = Phase::stopping;
   lock.unlock();
   // Stop callbacks and continuations run from here on, and may call `stop` again.
-  const Scoped inside(this_thread.stopping, ledger_.get());
+  const Scoped inside(this_thread.stopping, tracker_.get());
   for (const auto& processor : processors) processor->stopping();
   scheduler_->stop();
   stop_source_.request_stop();
-  stopper.begin(helpers_, options.queued);
-  return stopper;
+  shutdown.begin(helpers_, options.queued);
+  return shutdown;
 }
 
 bool AppCore::is_own_thread() const noexcept {
-  return this_thread.is_timer || this_thread.stopping == ledger_.get() ||
-         (this_thread.route && &this_thread.route->ledger() == ledger_.get());
+  return this_thread.is_timer || this_thread.stopping == tracker_.get() ||
+         (this_thread.route && &this_thread.route->tracker() == tracker_.get());
 }
 
 std::optional<Overrun> AppCore::stop(const StopOptions& options) {
@@ -106,23 +107,23 @@ std::optional<Overrun> AppCore::stop(const StopOptions& options) {
 }
 
 Future<std::optional<Overrun>> AppCore::async_stop(const StopOptions& options) {
-  Stopper& stopper = begin_stop(options);
+  Shutdown& shutdown = begin_stop(options);
   Promise<std::optional<Overrun>> promise;
   auto future = promise.future();
-  helpers_.execute([&stopper, held = std::move(promise)]() mutable {
-    held.set_value(stopper.wait_for_deadline());
+  helpers_.execute([&shutdown, held = std::move(promise)]() mutable {
+    held.set_value(shutdown.wait_for_deadline());
   });
   return future;
 }
 
 bool AppCore::shut_down() noexcept {
-  Stopper& stopper = begin_stop({});
+  Shutdown& shutdown = begin_stop({});
   if (is_own_thread()) return false;
-  stopper.wait_for_end();
+  shutdown.wait_for_end();
   Pool::behind(helpers_)->release_threads();
-  ledger_->admission = Ledger::Admission::own_work;
+  tracker_->admission = WorkTracker::Admission::own_work;
   scheduler_->clear();
-  with_book([](JobBook& book) { book.clear(); });
+  with_job_registry([](JobRegistry& job_registry) { job_registry.clear(); });
 
   for (std::unique_lock lock(mutex_); !objects_.empty(); lock.lock()) {
     const std::shared_ptr<ManagedObject> object = objects_.back();
@@ -130,18 +131,18 @@ bool AppCore::shut_down() noexcept {
     lock.unlock();
     object->close();
     object->destroy();
-    wait_until(*clock_, [&] { return ledger_->tally.pending() == 0; });
+    wait_until(*clock_, [&] { return tracker_->in_flight.pending() == 0; });
   }
-  ledger_->admission = Ledger::Admission::none;
+  tracker_->admission = WorkTracker::Admission::none;
   executors_.release_threads();
   return true;
 }
 
 // Looks twice, because work that moves between executors could be missed by one look.
 bool AppCore::is_settled() const {
-  if (ledger_->tally.pending() == 0) return true;
+  if (tracker_->in_flight.pending() == 0) return true;
   const auto look = [&]() -> std::optional<std::array<std::uint64_t, 4>> {
-    const Ledger::Parking parking = ledger_->parking();
+    const WorkTracker::Parking parking = tracker_->parking();
     std::uint64_t running = 0, completed = 0;
     for (const auto& [name, stats] : executors_.stats()) {
       if (stats.queued != 0 && stats.running < std::max<std::size_t>(1, stats.max_threads))
@@ -150,7 +151,7 @@ bool AppCore::is_settled() const {
       completed += stats.completed;
     }
     if (running > parking.blocked || (parking.blocked == 0 && !executors_.keep_stats())) return {};
-    return {{ledger_->tally.entered(), ledger_->tally.left(), parking.epoch, completed}};
+    return {{tracker_->in_flight.entered(), tracker_->in_flight.left(), parking.epoch, completed}};
   };
   const auto first = look();
   return first && first == look();

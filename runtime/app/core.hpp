@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/built_in_processors.hpp"
-#include "app/stopper.hpp"
+#include "app/shutdown.hpp"
 
 #include <deque>
 #include <list>
@@ -10,7 +10,7 @@
 namespace mainspring::detail {
 
 /// What an App is made of, and the order in which its parts start and end. The optional libraries
-/// reach the scheduler and the ledger through it. Every public member is safe from any thread.
+/// reach the scheduler and the tracker through it. Every public member is safe from any thread.
 class AppCore {
  public:
   AppCore(App& app, std::shared_ptr<Clock> clock, const Config& config, AppSettings settings);
@@ -28,11 +28,11 @@ class AppCore {
   /// For a store, from `PostProcessor::attach`.
   void set_bind_durable(BindDurable bind);
 
-  /// Calls `change` with the JobBook, under the lock that guards it.
+  /// Calls `change` with the JobRegistry, under the lock that guards it.
   template <class F>
-  decltype(auto) with_book(F change) {
+  decltype(auto) with_job_registry(F change) {
     const std::lock_guard lock(mutex_);
-    return change(book_);
+    return change(job_registry_);
   }
   [[nodiscard]] Config config() const;
   void reload(Config config);
@@ -67,21 +67,21 @@ class AppCore {
   void drain_and_destroy(ManagedObject& object) noexcept;
   /// Returns the jobs that are new, and not yet started.
   std::vector<Job> apply(Config config, AppSettings settings);
-  Stopper& begin_stop(const StopOptions& options);
+  Shutdown& begin_stop(const StopOptions& options);
   [[nodiscard]] bool is_own_thread() const noexcept;
   [[nodiscard]] bool is_settled() const;
 
   const std::shared_ptr<Clock> clock_;
-  const std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
+  const std::shared_ptr<WorkTracker> tracker_ = std::make_shared<WorkTracker>();
   const std::shared_ptr<Scheduler> scheduler_;
   Executors executors_;
-  JobBook book_;
+  JobRegistry job_registry_;
   const Services services_;
   /// Threads for waiting, where the caller must not: a stop, and a removal from inside.
   ThreadPool helpers_;
   std::shared_ptr<const std::function<bool()>> is_settled_;
 
-  /// Guards what follows, and `book_`. Post-processors run under it, and may call the App.
+  /// Guards what follows, and `job_registry_`. Post-processors run under it, and may call the App.
   mutable std::recursive_mutex mutex_;
   std::atomic<Phase> phase_{Phase::created};
   Objects objects_;
@@ -98,7 +98,7 @@ class AppCore {
   std::atomic<std::uint64_t> left_{0};
 
   std::stop_source stop_source_;
-  std::optional<Stopper> stopper_;
+  std::optional<Shutdown> shutdown_;
 };
 
 }  // namespace mainspring::detail

@@ -6,7 +6,7 @@ namespace mainspring::detail {
 
 Config AppCore::config() const {
   const std::lock_guard lock(mutex_);
-  return book_.config();
+  return job_registry_.config();
 }
 
 void AppCore::add_error_handler(std::string name, ErrorHandler handler) {
@@ -14,8 +14,9 @@ void AppCore::add_error_handler(std::string name, ErrorHandler handler) {
   if (error_handlers_.contains(name)) {
     throw Error("there is already an error handler named '" + name + "'");
   }
-  if (const auto& chosen = book_.settings().exception_handler; chosen && chosen->name == name) {
-    ledger_->give_call_errors_to(handler);
+  if (const auto& chosen = job_registry_.settings().exception_handler;
+      chosen && chosen->name == name) {
+    tracker_->give_call_errors_to(handler);
   }
   error_handlers_.emplace(std::move(name), std::move(handler));
 }
@@ -25,15 +26,15 @@ void AppCore::reload(Config config) {
   std::unique_lock lock(mutex_);
   if (phase_ == Phase::stopping) throw Error("cannot reload: the App has stopped");
   const bool executors_changed = !executors_.agree_with(settings);
-  const bool admin_changed = differ_in_section(book_.config(), config, "admin");
+  const bool admin_changed = differ_in_section(job_registry_.config(), config, "admin");
   const std::vector<Job> added = apply(std::move(config), std::move(settings));
   lock.unlock();
   for (const Job& job : added) scheduler_->start_job(job);
   if (executors_changed) {
-    ledger_->reporter.log(LogLevel::warning, "changes to executors take effect at the next start");
+    tracker_->reporter.log(LogLevel::warning, "changes to executors take effect at the next start");
   }
   if (admin_changed) {
-    ledger_->reporter.log(LogLevel::warning, "changes to [admin] take effect at the next start");
+    tracker_->reporter.log(LogLevel::warning, "changes to [admin] take effect at the next start");
   }
 }
 
@@ -64,11 +65,11 @@ std::vector<Job> AppCore::apply(Config config, AppSettings settings) {
 
   std::vector<Job> added;
   for (auto& [object, job] :
-       book_.apply(std::move(config), std::move(settings), std::move(configured))) {
+       job_registry_.apply(std::move(config), std::move(settings), std::move(configured))) {
     static_cast<ManagedObject*>(object)->own(job);
     added.push_back(std::move(job));
   }
-  ledger_->give_call_errors_to(handler);
+  tracker_->give_call_errors_to(handler);
   return added;
 }
 

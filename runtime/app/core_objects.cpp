@@ -30,8 +30,8 @@ void AppCore::adopt(const AnyObject& erased, std::shared_ptr<void> owner, Instan
   if (!object->instance().empty()) by_instance_[object->instance()].push_back(object);
   try {
     for (const auto& processor : processors()) processor->process(*object);
-    for (Declaration& job : object->configured_jobs(book_.settings())) {
-      object->own(book_.add(std::move(job)));
+    for (Declaration& job : object->configured_jobs(job_registry_.settings())) {
+      object->own(job_registry_.add(std::move(job)));
     }
     if (phase_ == Phase::created) return;
     lock.unlock();
@@ -85,11 +85,11 @@ bool AppCore::unlist(ManagedObject& object) noexcept {
 
 void AppCore::retire(const std::shared_ptr<ManagedObject>& object) noexcept {
   // It counts as work, so that a stop waits for it and the App outlives it.
-  ledger_->tally.enter();
-  if (!unlist(*object)) return ledger_->tally.leave();
+  tracker_->in_flight.enter();
+  if (!unlist(*object)) return tracker_->in_flight.leave();
   for (const Job& job : object->jobs()) {
     job.cancel();
-    with_book([&](JobBook& book) { book.forget(job); });
+    with_job_registry([&](JobRegistry& job_registry) { job_registry.forget(job); });
   }
   // The App's own work could be what the drain has to wait for, or hold the thread that it needs.
   if (is_own_thread() || inside_loop()) return retire_later(object);
@@ -98,7 +98,7 @@ void AppCore::retire(const std::shared_ptr<ManagedObject>& object) noexcept {
   lock.unlock();
   wait_until(*clock_, [&] { return left_ >= earlier; });
   drain_and_destroy(*object);
-  ledger_->tally.leave();
+  tracker_->in_flight.leave();
 }
 
 void AppCore::retire_later(const std::shared_ptr<ManagedObject>& object) noexcept {
@@ -113,12 +113,12 @@ void AppCore::retire_later(const std::shared_ptr<ManagedObject>& object) noexcep
     object->close();
     const std::lock_guard relisting(mutex_);
     objects_.push_back(object);
-    ledger_->tally.leave();
+    tracker_->in_flight.leave();
   }
 }
 
 void AppCore::finish_removals() noexcept {
-  for (bool more = true; more; ledger_->tally.leave()) {
+  for (bool more = true; more; tracker_->in_flight.leave()) {
     std::unique_lock lock(leaving_mutex_);
     const std::shared_ptr<ManagedObject> object = leaving_.front();
     lock.unlock();

@@ -51,8 +51,9 @@ std::string summarise(const AppSettings& settings) {
 
 }  // namespace
 
-Executors::Executors(std::shared_ptr<Ledger> ledger, Config config, const AppSettings& settings)
-    : ledger_(std::move(ledger)), config_(std::move(config)), summary_(summarise(settings)) {
+Executors::Executors(std::shared_ptr<WorkTracker> tracker, Config config,
+                     const AppSettings& settings)
+    : tracker_(std::move(tracker)), config_(std::move(config)), summary_(summarise(settings)) {
   const auto built_in = [&](Purpose purpose, const char* name,
                             const std::optional<Reference>& configured) {
     put(name, Origin::built_in, make_pool(name, {}));
@@ -118,7 +119,7 @@ Executors::Named& Executors::use(std::string_view name, std::string_view where) 
   }
   Named& named = found->second;
   if (!named.route) {
-    named.route = std::make_shared<Route>("submit(" + found->first + ")", ledger_, named.executor);
+    named.route = std::make_shared<Route>("submit(" + found->first + ")", tracker_, named.executor);
     named.site = CallSite(named.route);
   }
   return named;
@@ -163,7 +164,7 @@ void Executors::warn_of_misspelt() const {
     }
   }
   lock.unlock();
-  for (const std::string& text : warnings) ledger_->reporter.log(LogLevel::warning, text);
+  for (const std::string& text : warnings) tracker_->reporter.log(LogLevel::warning, text);
 }
 
 bool Executors::agree_with(const AppSettings& settings) const {

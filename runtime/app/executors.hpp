@@ -12,7 +12,7 @@ class Executors {
  public:
   enum class Purpose { calls, jobs };
 
-  Executors(std::shared_ptr<Ledger> ledger, Config config, const AppSettings& settings);
+  Executors(std::shared_ptr<WorkTracker> tracker, Config config, const AppSettings& settings);
 
   void add(std::string name, PoolOptions options);
   void add(std::string name, std::shared_ptr<Executor> executor);
@@ -61,7 +61,7 @@ class Executors {
   Named& use(Purpose purpose);
   [[nodiscard]] std::vector<std::pair<Origin, std::shared_ptr<Executor>>> snapshot() const;
 
-  const std::shared_ptr<Ledger> ledger_;
+  const std::shared_ptr<WorkTracker> tracker_;
   const Config config_;
   const std::string summary_;
   mutable std::mutex mutex_;

@@ -53,7 +53,7 @@ ManagedObject::ManagedObject(const Services& services, const AnyObject& object,
       object_(object),
       owner_(std::move(owner)),
       instance_(std::move(instance)),
-      own_route_(std::make_shared<Route>(qualify(type().name), services.ledger,
+      own_route_(std::make_shared<Route>(qualify(type().name), services.tracker,
                                          std::make_shared<InlineExecutor>(), this)) {}
 
 void ManagedObject::make_serial(std::string_view executor) {
@@ -61,7 +61,7 @@ void ManagedObject::make_serial(std::string_view executor) {
   serial_executor_ =
       executor.empty() ? services_.executors.default_name(Executors::Purpose::calls) : executor;
   serial_ = std::make_shared<Serial>(services_.executors.get(serial_executor_));
-  own_route_ = std::make_shared<Route>(own_route_->name(), services_.ledger, serial_, this);
+  own_route_ = std::make_shared<Route>(own_route_->name(), services_.tracker, serial_, this);
 }
 
 std::shared_ptr<Executor> ManagedObject::executor_for(std::string_view name) const {
@@ -73,7 +73,7 @@ std::shared_ptr<Executor> ManagedObject::executor_for(std::string_view name) con
 
 CallSite ManagedObject::open_site(std::string name, std::string_view executor) {
   auto route =
-      std::make_shared<Route>(std::move(name), services_.ledger, executor_for(executor), this);
+      std::make_shared<Route>(std::move(name), services_.tracker, executor_for(executor), this);
   const std::lock_guard lock(mutex_);
   return CallSite(routes_.emplace_back(std::move(route)));
 }
@@ -94,7 +94,7 @@ Job ManagedObject::schedule(std::string name, Plan plan, JobBody body) {
     throw Error("there is already a job named '" + name +
                 "'; to add a class more than once, give each object a mainspring::Instance");
   }
-  Job job = services_.book.add(declare(std::move(name), std::move(plan), std::move(body)));
+  Job job = services_.job_registry.add(declare(std::move(name), std::move(plan), std::move(body)));
   own(job);
   return job;
 }
@@ -199,7 +199,7 @@ void ManagedObject::stop(const std::function<void(const std::string&)>& before) 
   if (stage_.exchange(Stage::stopped) != Stage::started) return;
   for (const Hook& hook : std::views::reverse(stop_hooks_)) {
     if (before) before(hook.name);
-    services_.ledger->reporter.guard(hook.name, [&] { run(hook); });
+    services_.tracker->reporter.guard(hook.name, [&] { run(hook); });
   }
 }
 
@@ -217,8 +217,8 @@ std::vector<std::shared_ptr<Route>> ManagedObject::routes() const {
 bool ManagedObject::idle() const {
   const std::lock_guard lock(mutex_);
   std::uint64_t left = 0, entered = 0;
-  for (const auto& route : routes_) left += route->tally.left();
-  for (const auto& route : routes_) entered += route->tally.entered();
+  for (const auto& route : routes_) left += route->in_flight.left();
+  for (const auto& route : routes_) entered += route->in_flight.entered();
   return left == entered;
 }
 

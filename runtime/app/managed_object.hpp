@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mainspring/app.hpp>
-#include "app/job_book.hpp"
+#include "app/job_registry.hpp"
 
 namespace mainspring::detail {
 
@@ -9,10 +9,10 @@ namespace mainspring::detail {
 struct Services {
   App& app;
   Clock& clock;
-  const std::shared_ptr<Ledger>& ledger;
+  const std::shared_ptr<WorkTracker>& tracker;
   Scheduler& scheduler;
   Executors& executors;
-  JobBook& book;
+  JobRegistry& job_registry;
 };
 
 /// One object of an App, with its routes, jobs and hooks. Members that set things up need the App's

@@ -7,8 +7,8 @@ runtime_sources += files(
   'core_config.cpp',
   'core_objects.cpp',
   'executors.cpp',
-  'job_book.cpp',
+  'job_registry.cpp',
   'managed_object.cpp',
-  'stopper.cpp',
+  'shutdown.cpp',
   'testing.cpp',
 )

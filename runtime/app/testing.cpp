@@ -5,18 +5,18 @@
 
 namespace mainspring::testing {
 
-void wait_until_idle(App& app, Duration patience) {
+void wait_until_idle(App& app, Duration timeout) {
   const detail::AppCore& core = detail::AppCore::of(app);
-  const auto give_up = std::chrono::steady_clock::now() + std::min(patience, max_duration);
+  const auto give_up = std::chrono::steady_clock::now() + std::min(timeout, max_duration);
   bool idle = false;
   detail::wait_until(app.clock(), [&] {
-    idle = idle || core.services().ledger->tally.pending() == 0;
+    idle = idle || core.services().tracker->in_flight.pending() == 0;
     // What is due right now counts as work.
     if (idle && app.clock().let_time_pass(app.clock().uptime())) idle = false;
     return idle || std::chrono::steady_clock::now() > give_up;
   });
   if (idle) return;
-  std::string message = "the App is not idle after " + format_duration(patience) + ":";
+  std::string message = "the App is not idle after " + format_duration(timeout) + ":";
   for (const std::string& name : pending_work(core.services(), core.objects()))
     message += " " + name;
   throw Error(message);

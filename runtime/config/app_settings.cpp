@@ -1,11 +1,11 @@
 #include "config/app_settings.hpp"
 
+#include "base/text.hpp"
 #include "config/calendar_settings.hpp"
 #include "config/document.hpp"
 #include "config/job_spec.hpp"
 #include "config/placeholders.hpp"
 #include "time/duration.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "config/calendar_settings.hpp"
 
+#include "base/text.hpp"
 #include "time/cron_fields.hpp"
-#include "time/text.hpp"
 
 #include <vector>
 

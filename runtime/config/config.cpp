@@ -1,8 +1,8 @@
 #include <mainspring/config.hpp>
 
+#include "base/text.hpp"
 #include "config/document.hpp"
 #include "config/placeholders.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "config/document.hpp"
 
+#include "base/text.hpp"
 #include "config/job_spec.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #include "config/job_spec.hpp"
 
+#include "base/text.hpp"
 #include "config/placeholders.hpp"
 #include "time/duration.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "config/placeholders.hpp"
 
+#include "base/text.hpp"
 #include "config/setting.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 

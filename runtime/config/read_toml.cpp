@@ -1,5 +1,5 @@
+#include "base/text.hpp"
 #include "config/document.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 #include <toml++/toml.h>

@@ -1,7 +1,7 @@
 // Spring's `task:` namespace, turned into the tables that TOML has.
 #include "base/suggest.hpp"
+#include "base/text.hpp"
 #include "config/document.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 #include <iconv.h>

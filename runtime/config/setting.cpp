@@ -1,7 +1,7 @@
 #include "config/setting.hpp"
 
 #include "base/suggest.hpp"
-#include "time/text.hpp"
+#include "base/text.hpp"
 
 #include <fmt/core.h>
 

@@ -55,19 +55,19 @@ class FutureCore::Waiter {
  public:
   explicit Waiter(const std::shared_ptr<FutureCore>& state) : state_(state) {}
 
-  bool wait(std::optional<Duration> patience) {
+  bool wait(std::optional<Duration> timeout) {
     // What this thread has put off may be what it is about to wait for.
     Continuations* const earlier = put_off;
     const Scoped at_once(put_off, nullptr);
     while (earlier && !earlier->empty() && !state_->ready()) resume(take_first(*earlier));
 
-    const bool helps = this_thread.pool && !patience;
+    const bool helps = this_thread.pool && !timeout;
     if (helps || this_thread.serial_turn) look_at_queued_call(helps);
-    if (state_->ready() || (patience && *patience <= Duration::zero())) return state_->ready();
+    if (state_->ready() || (timeout && *timeout <= Duration::zero())) return state_->ready();
 
     const auto start = Steady::now();
-    if (spin(start + std::min<Duration>(60us, patience.value_or(max_duration)))) return true;
-    if (patience) return sleep(start + std::min(*patience, max_duration));
+    if (spin(start + std::min<Duration>(60us, timeout.value_or(max_duration)))) return true;
+    if (timeout) return sleep(start + std::min(*timeout, max_duration));
     // The call's executor can fill up later, so a thread that could help looks again and again.
     const bool watches = helps || waits_for_serial_turn();
     for (Duration nap = watches ? 100us : max_duration; !sleep(Steady::now() + nap);) {
@@ -123,7 +123,7 @@ class FutureCore::Waiter {
 
   [[nodiscard]] bool sleep(Steady::time_point end) const {
     const auto ready = [this] { return state_->ready(); };
-    const Ledger::Parked parked(ready);
+    const WorkTracker::Parked parked(ready);
     Stripe& stripe = stripe_of(state_.get());
     std::unique_lock lock(stripe.mutex);
     state_->flags_.fetch_or(has_sleeper, std::memory_order_acq_rel);
@@ -139,8 +139,8 @@ FutureCore::~FutureCore() {
           : Reporter().report("a Future that nobody read", std::move(error_));
 }
 
-bool FutureCore::wait(const std::shared_ptr<FutureCore>& state, std::optional<Duration> patience) {
-  return Waiter(state).wait(patience);
+bool FutureCore::wait(const std::shared_ptr<FutureCore>& state, std::optional<Duration> timeout) {
+  return Waiter(state).wait(timeout);
 }
 
 void FutureCore::when_ready(std::unique_ptr<Continuation> continuation) noexcept {

@@ -3,7 +3,7 @@ runtime_sources += files(
   'coroutine_run.cpp',
   'executor.cpp',
   'future.cpp',
-  'ledger.cpp',
+  'work_tracker.cpp',
   'pool.cpp',
   'queue_executor.cpp',
   'route.cpp',

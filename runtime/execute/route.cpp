@@ -16,64 +16,64 @@ void CarriedContext::around(const std::function<void()>& call) const {
   if (!called) throw Error("the context hook did not make the call");
 }
 
-Route::Route(std::string name, std::shared_ptr<Ledger> ledger, std::shared_ptr<Executor> executor,
-             const void* owner)
+Route::Route(std::string name, std::shared_ptr<WorkTracker> tracker,
+             std::shared_ptr<Executor> executor, const void* owner)
     : name_(std::move(name)),
-      ledger_(std::move(ledger)),
+      tracker_(std::move(tracker)),
       executor_(std::move(executor)),
       owner_(owner),
       pool_(Pool::behind(*executor_)),
       serial_(dynamic_cast<Serial*>(executor_.get())) {}
 
 bool Route::admits_this_thread() const noexcept {
-  const Ledger::Admission admission = ledger_->admission;
+  const WorkTracker::Admission admission = tracker_->admission;
   const bool closed = closed_;
-  if (admission == Ledger::Admission::open && !closed) [[likely]]
+  if (admission == WorkTracker::Admission::open && !closed) [[likely]]
     return true;
   const Route* caller = this_thread.route;
-  return admission != Ledger::Admission::none && caller && caller->ledger_ == ledger_ &&
+  return admission != WorkTracker::Admission::none && caller && caller->tracker_ == tracker_ &&
          (!closed || caller->owner_ == owner_);
 }
 
 void Route::report(std::exception_ptr error) const noexcept {
-  ledger_->call_reporter().report(name_, std::move(error));
+  tracker_->call_reporter().report(name_, std::move(error));
 }
 
-// A stop closes and then looks at the tallies; a call enters and then looks whether it is closed.
-// One of them sees the other. Looking first too keeps refused calls out of the tallies, where a
+// A stop closes and then looks at the counts; a call enters and then looks whether it is closed.
+// One of them sees the other. Looking first too keeps refused calls out of the counts, where a
 // stream of them would hold up the drain.
-Ticket::Ticket(Route& route) : route_(&route) {
+WorkGuard::WorkGuard(Route& route) : route_(&route) {
   if (!route.admits_this_thread()) return;
-  if (const ContextHook* hook = route.ledger().context_hook()) [[unlikely]] {
+  if (const ContextHook* hook = route.tracker().context_hook()) [[unlikely]] {
     if (Context context = (*hook)()) context_ = new CarriedContext{std::move(context)};
   }
-  route.ledger().tally.enter();
-  route.tally.enter();
+  route.tracker().in_flight.enter();
+  route.in_flight.enter();
   counted_ = route.admits_this_thread();
   if (!counted_) [[unlikely]]
     release();
 }
 
-Ticket::Inside::Inside(const Ticket& ticket) noexcept : outer_(this_thread.route) {
-  if (ticket.counted_) this_thread.route = ticket.route_;
+WorkGuard::Inside::Inside(const WorkGuard& guard) noexcept : outer_(this_thread.route) {
+  if (guard.counted_) this_thread.route = guard.route_;
 }
 
-Ticket::Inside::~Inside() { this_thread.route = outer_; }
+WorkGuard::Inside::~Inside() { this_thread.route = outer_; }
 
-Ticket::Ticket(const Ticket& other) noexcept : route_(other.route_), counted_(true) {
-  route_->ledger().tally.enter();
-  route_->tally.enter();
+WorkGuard::WorkGuard(const WorkGuard& other) noexcept : route_(other.route_), counted_(true) {
+  route_->tracker().in_flight.enter();
+  route_->in_flight.enter();
 }
 
-void Ticket::release() noexcept {
+void WorkGuard::release() noexcept {
   delete context_;
-  Ledger& ledger = route_->ledger();
-  route_->tally.leave();
-  ledger.tally.leave();
+  WorkTracker& tracker = route_->tracker();
+  route_->in_flight.leave();
+  tracker.in_flight.leave();
 }
 
-std::exception_ptr Ticket::run(void (*call)(void*), void* body) const noexcept {
-  if (route_->ledger().admission == Ledger::Admission::none) [[unlikely]] {
+std::exception_ptr WorkGuard::run(void (*call)(void*), void* body) const noexcept {
+  if (route_->tracker().admission == WorkTracker::Admission::none) [[unlikely]] {
     return refusal(Refusal::shut_down);
   }
   const Scoped inside(this_thread.route, route_);
@@ -87,11 +87,11 @@ std::exception_ptr Ticket::run(void (*call)(void*), void* body) const noexcept {
   }
 }
 
-std::exception_ptr Ticket::refusal(Refusal reason) const noexcept {
+std::exception_ptr WorkGuard::refusal(Refusal reason) const noexcept {
   return refusal_error(reason, "a call of " + route_->name());
 }
 
-void Ticket::report(std::exception_ptr error) const noexcept {
+void WorkGuard::report(std::exception_ptr error) const noexcept {
   const Inside inside(*this);
   route_->report(std::move(error));
 }
@@ -114,8 +114,8 @@ void CallSite::send(Task& task) const {
 
 void CallSite::store(std::string arguments) const {
   if (!route_->store) throw Error(route_->name() + " is not a durable method");
-  const detail::Ticket ticket(*route_);
-  if (!ticket.accepted()) std::rethrow_exception(ticket.refusal(Refusal::shut_down));
+  const detail::WorkGuard guard(*route_);
+  if (!guard.accepted()) std::rethrow_exception(guard.refusal(Refusal::shut_down));
   route_->store(std::move(arguments));
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mainspring/executor.hpp>
-#include "execute/ledger.hpp"
+#include "execute/work_tracker.hpp"
 
 #include <string>
 
@@ -22,11 +22,11 @@ struct CarriedContext {
 class Route : public std::enable_shared_from_this<Route> {
  public:
   /// Routes with the same `owner` belong to one object. It is only compared.
-  Route(std::string name, std::shared_ptr<Ledger> ledger, std::shared_ptr<Executor> executor,
+  Route(std::string name, std::shared_ptr<WorkTracker> tracker, std::shared_ptr<Executor> executor,
         const void* owner = nullptr);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
-  [[nodiscard]] Ledger& ledger() const noexcept { return *ledger_; }
+  [[nodiscard]] WorkTracker& tracker() const noexcept { return *tracker_; }
   [[nodiscard]] const std::shared_ptr<Executor>& executor() const noexcept { return executor_; }
   /// The executor as a pool or a serial object, if it is one.
   [[nodiscard]] Pool* pool() const noexcept { return pool_; }
@@ -38,13 +38,13 @@ class Route : public std::enable_shared_from_this<Route> {
 
   void report(std::exception_ptr error) const noexcept;
 
-  Tally tally;
+  InFlightCount in_flight;
   /// For a durable method: stores a call's encoded arguments. Set before the first call.
   std::function<void(std::string)> store;
 
  private:
   const std::string name_;
-  const std::shared_ptr<Ledger> ledger_;
+  const std::shared_ptr<WorkTracker> tracker_;
   const std::shared_ptr<Executor> executor_;
   const void* const owner_;
   Pool* const pool_;

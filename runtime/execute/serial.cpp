@@ -9,7 +9,7 @@ namespace {
 
 // After so many tasks the target's other work gets a chance.
 constexpr int tasks_per_turn = 64;
-constexpr Duration stop_hook_patience = std::chrono::seconds(1);
+constexpr Duration stop_hook_timeout = std::chrono::seconds(1);
 
 PoolOptions options_over(Executor& target) {
   const Pool* pool = Pool::behind(target);
@@ -21,7 +21,7 @@ PoolOptions options_over(Executor& target) {
 
 }  // namespace
 
-struct Serial::Turn {
+struct Serial::TurnTask {
   static constexpr bool is_exempt = true;
 
   std::shared_ptr<Serial> serial;
@@ -58,7 +58,7 @@ bool Serial::contains_this_thread() const noexcept {
 
 bool Serial::is_held_by_stop_hook() const noexcept {
   const Time since = stop_hook_began_;
-  return since != Time::max() && std::chrono::steady_clock::now() - since > stop_hook_patience;
+  return since != Time::max() && std::chrono::steady_clock::now() - since > stop_hook_timeout;
 }
 
 Serial::Pushed Serial::push(Task& task, std::size_t allowance) {
@@ -75,7 +75,7 @@ Serial::Pushed Serial::push(Task& task, std::size_t allowance) {
 }
 
 void Serial::schedule() noexcept {
-  Task turn = Turn{shared_from_this()};
+  Task turn = TurnTask{shared_from_this()};
   try {
     Pool* pool = Pool::behind(*target_);
     pool ? pool->execute_exempt(std::move(turn)) : target_->execute(std::move(turn));

@@ -39,7 +39,7 @@ class Serial final : public QueueExecutor, public std::enable_shared_from_this<S
  private:
   using Time = std::chrono::steady_clock::time_point;
   enum class State { idle, scheduled, running };
-  struct Turn;
+  struct TurnTask;
 
   Pushed push(Task& task, std::size_t allowance) override;
   void schedule() noexcept;

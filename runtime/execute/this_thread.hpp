@@ -10,7 +10,7 @@ namespace mainspring::detail {
 struct CarriedContext;
 class CoroutineRun;
 struct JobRecord;
-class Ledger;
+class WorkTracker;
 class Pool;
 class Route;
 class Serial;
@@ -34,8 +34,8 @@ struct ThisThread {
   CoroutineRun* coroutine = nullptr;
   /// The serial objects that it is inside, innermost first.
   const SerialTurn* serial_turn = nullptr;
-  /// The ledger of the App whose stop it is beginning.
-  const Ledger* stopping = nullptr;
+  /// The tracker of the App whose stop it is beginning.
+  const WorkTracker* stopping = nullptr;
   /// Whether it is handing over due jobs, so that nothing may hold it up.
   bool is_timer = false;
 };

@@ -1,7 +1,7 @@
 #include <mainspring/manual_clock.hpp>
 
 #include <mainspring/error.hpp>
-#include "execute/ledger.hpp"
+#include "execute/work_tracker.hpp"
 
 #include <algorithm>
 #include <condition_variable>
@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 using Watch = std::weak_ptr<const std::function<bool()>>;
 
-constexpr Duration patience = 30s;
+constexpr Duration timeout = 30s;
 constexpr TimePoint default_start = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
 
 }  // namespace
@@ -83,7 +83,7 @@ class ManualClock::State {
   }
 
   void settle() {
-    const auto give_up = std::chrono::steady_clock::now() + patience;
+    const auto give_up = std::chrono::steady_clock::now() + timeout;
     for (detail::Backoff backoff; !settled(); backoff.pause()) {
       if (std::chrono::steady_clock::now() < give_up) continue;
       throw Error(
@@ -138,7 +138,7 @@ class ManualClock::State {
     std::atomic<bool> awake = false;
     std::unique_lock lock(mutex_);
     const auto place = sleepers_.emplace(uptime.load() + duration, &awake);
-    const detail::Ledger::Parked parked([&] { return awake || stop.stop_requested(); });
+    const detail::WorkTracker::Parked parked([&] { return awake || stop.stop_requested(); });
     if (woken_.wait(lock, stop, [&] { return awake.load(); })) return true;
     sleepers_.erase(place);
     return false;

@@ -1,5 +1,5 @@
 runtime_sources += files(
-  'announcer.cpp',
+  'event_bus.cpp',
   'asio_clock.cpp',
   'due_queue.cpp',
   'job.cpp',

@@ -2,11 +2,11 @@
 
 #include <mainspring/clock.hpp>
 #include "base/spin_lock.hpp"
-#include "execute/ledger.hpp"
+#include "execute/work_tracker.hpp"
 #include "schedule/active_runs.hpp"
-#include "schedule/announcer.hpp"
 #include "schedule/delegate.hpp"
 #include "schedule/due_queue.hpp"
+#include "schedule/event_bus.hpp"
 #include "schedule/job_table.hpp"
 
 #include <thread>
@@ -24,7 +24,7 @@ namespace mainspring::detail {
 /// No user code runs under the lock. A member that takes a `Lock&` may release it for a while.
 class Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
-  Scheduler(std::shared_ptr<Clock> clock, std::shared_ptr<Ledger> ledger);
+  Scheduler(std::shared_ptr<Clock> clock, std::shared_ptr<WorkTracker> tracker);
 
   /// Adds a job that does nothing until `start_job`. Throws Error.
   Job add(std::string name, Trigger trigger, JobBody body, JobPolicy policy);
@@ -62,7 +62,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void clear() noexcept;
   [[nodiscard]] std::vector<std::string> running_jobs() const;
 
-  [[nodiscard]] Announcer& announcer() noexcept { return announcer_; }
+  [[nodiscard]] EventBus& events() noexcept { return events_; }
 
  private:
   friend class mainspring::Job;
@@ -152,7 +152,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   [[gnu::noinline]] void announce_end(Lock& lock, ActiveRun& run, const RunOutcome& outcome,
                                       Duration now);
   /// Arms whatever the job can do next.
-  void go_on(Lock& lock, JobRecord& job, Duration now);
+  void rearm(Lock& lock, JobRecord& job, Duration now);
   [[gnu::noinline]] void plan_after_runs(Lock& lock, JobRecord& job, Duration now);
   void ask_trigger(Lock& lock, JobRecord& job, Duration now);
   [[gnu::noinline]] void skip(Lock& lock, JobRecord& job, TimePoint slot, std::int64_t count,
@@ -184,9 +184,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   /// Replaced only by `clear`, when no run is left to use it outside the lock.
   std::shared_ptr<Clock> clock_;
-  const std::shared_ptr<Ledger> ledger_;
+  const std::shared_ptr<WorkTracker> tracker_;
   const std::uint64_t jitter_seed_;
-  Announcer announcer_;
+  EventBus events_;
 
   mutable SpinLock lock_;
   Phase phase_ = Phase::created;

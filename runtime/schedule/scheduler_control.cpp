@@ -76,7 +76,7 @@ void Scheduler::plan_first_slot(Lock& lock, JobRecord& job, Duration now) {
   const std::string warning = job.name + " will never run: its schedule has no time left";
   const Pin pin(*this, lock, job);
   const Unlocked unlocked(lock);
-  ledger_->reporter.log(LogLevel::warning, warning);
+  tracker_->reporter.log(LogLevel::warning, warning);
 }
 
 void Scheduler::apply_new_bounds(Lock& lock, JobRecord& job, Duration now) {
@@ -147,7 +147,7 @@ void Scheduler::ask_for_delegate(const Job& handle, const std::function<void()>&
   job.need_details().asker = std::this_thread::get_id();
   {
     const Unlocked unlocked(lock);
-    ledger_->reporter.guard(job.name + "'s trigger", ask);
+    tracker_->reporter.guard(job.name + "'s trigger", ask);
   }
   job.asking = false;
   job.details->asker = {};
@@ -219,7 +219,7 @@ void Scheduler::clear() noexcept {
   const auto clock = std::exchange(clock_, system_clock());
   const auto route = std::move(default_route_);
   lock.unlock();
-  announcer_.forget_listeners();
+  events_.forget_listeners();
 }
 
 bool Scheduler::accepts_changes(const JobRecord& job) const noexcept {
@@ -259,7 +259,7 @@ bool Scheduler::set_paused(JobRecord& job, bool paused) {
       job.awaits_runs = true;
     }
     job.slot = timetable(job).after_pause(job.slot, now + from_uptime(job));
-    go_on(lock, job, now);
+    rearm(lock, job, now);
     return true;
   });
 }

@@ -21,11 +21,11 @@ std::unique_ptr<JobDetails> details_for(JobPolicy policy) {
 
 }  // namespace
 
-Scheduler::Scheduler(std::shared_ptr<Clock> clock, std::shared_ptr<Ledger> ledger)
+Scheduler::Scheduler(std::shared_ptr<Clock> clock, std::shared_ptr<WorkTracker> tracker)
     : clock_(std::move(clock)),
-      ledger_(std::move(ledger)),
+      tracker_(std::move(tracker)),
       jitter_seed_(static_cast<std::uint64_t>(clock_->now().time_since_epoch().count())),
-      announcer_(ledger_->reporter),
+      events_(tracker_->reporter),
       wall_offset_(clock_->now().time_since_epoch() - clock_->uptime()) {}
 
 Job Scheduler::handle(JobRecord& job) {

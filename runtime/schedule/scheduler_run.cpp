@@ -31,7 +31,7 @@ bool can_start(const JobRecord& job, const ExtraRun& extra, Duration now) {
 
 void Scheduler::serve(Lock& lock, const Entry& entry, Duration& now) noexcept {
   if (!is_live(entry)) return;
-  if (ledger_->admission == Ledger::Admission::none) [[unlikely]] {
+  if (tracker_->admission == WorkTracker::Admission::none) [[unlikely]] {
     return refuse(lock, entry, Refusal::shut_down);
   }
   JobRecord& job = jobs_[entry.job];
@@ -42,7 +42,7 @@ void Scheduler::serve(Lock& lock, const Entry& entry, Duration& now) noexcept {
       entry.extra ? take_extra(lock, job, now) : take_slot(lock, job, entry.due - job.slot, now);
   if (!run) return;
 
-  if (announcer_.has_listeners() || run->lateness > late_after) [[unlikely]] {
+  if (events_.has_listeners() || run->lateness > late_after) [[unlikely]] {
     announce_start(lock, *run);
   }
   lock.unlock();
@@ -68,7 +68,7 @@ void Scheduler::finish_later(Lock& lock, ActiveRun& run, Future<void> result) {
   lock.lock();
   run.thread = {};
   lock.unlock();
-  ledger_->tally.enter();
+  tracker_->in_flight.enter();
   FutureAccess::when_ready(std::move(result), [self = shared_from_this(), &run](Future<void> done) {
     {
       const Scoped inside(this_thread.route, self->default_route_.get());
@@ -80,7 +80,7 @@ void Scheduler::finish_later(Lock& lock, ActiveRun& run, Future<void> result) {
       self->finish(relocked, run, error, now);
       self->hand_over(relocked);
     }
-    self->ledger_->tally.leave();
+    self->tracker_->in_flight.leave();
   });
 }
 
@@ -118,7 +118,7 @@ ActiveRun* Scheduler::take_slot(Lock& lock, JobRecord& job, Duration jitter, Dur
   if (decision.skipped != 0) [[unlikely]] {
     skip(lock, job, TimePoint(slot + offset), decision.skipped, decision.reason);
   }
-  if (!run || job.details) go_on(lock, job, now);
+  if (!run || job.details) rearm(lock, job, now);
   return run;
 }
 
@@ -130,7 +130,7 @@ ActiveRun* Scheduler::take_extra(Lock& lock, JobRecord& job, Duration now) {
   ExtraRun extra = std::move(*found);
   extras.erase(found);
   if (extra.kind == ExtraRun::Kind::ask_trigger) {
-    go_on(lock, job, now);
+    rearm(lock, job, now);
     return nullptr;
   }
   const std::optional<Duration> lateness = extra.admit ? extra.admit() : 0ns;
@@ -138,7 +138,7 @@ ActiveRun* Scheduler::take_extra(Lock& lock, JobRecord& job, Duration now) {
     lock.unlock();
     std::exchange(extra.done, nullptr)({});
     lock.lock();
-    go_on(lock, job, now);
+    rearm(lock, job, now);
     return nullptr;
   }
 
@@ -147,7 +147,7 @@ ActiveRun* Scheduler::take_extra(Lock& lock, JobRecord& job, Duration now) {
   run.run = std::move(extra.run);
   run.done = std::move(extra.done);
   run.lateness = *lateness;
-  go_on(lock, job, now);
+  rearm(lock, job, now);
   return &run;
 }
 
@@ -190,9 +190,9 @@ void Scheduler::announce_start(Lock& lock, const ActiveRun& run) {
   if (is_late) ++run.job->need_details().counts.late;
   JobEvent event = event_of(run, Kind::late, run.started);
   const Unlocked unlocked(lock);
-  if (is_late) announcer_.announce(event);
+  if (is_late) events_.publish(event);
   event.kind = Kind::started;
-  announcer_.announce(event);
+  events_.publish(event);
 }
 
 void Scheduler::finish(Lock& lock, ActiveRun& run, const std::exception_ptr& error,
@@ -213,7 +213,7 @@ void Scheduler::finish(Lock& lock, ActiveRun& run, const std::exception_ptr& err
               TimePoint(now + wall_offset_)};
   job.busy_until = now;
   job.last_result = result;
-  if (error || run.done || announcer_.has_listeners()) [[unlikely]] {
+  if (error || run.done || events_.has_listeners()) [[unlikely]] {
     announce_end(lock, run, {result, error}, now);
   }
 
@@ -224,7 +224,7 @@ void Scheduler::finish(Lock& lock, ActiveRun& run, const std::exception_ptr& err
     run.run.stop = {};
   }
   runs_.end(run);
-  job.cancelled ? release_if_ended(lock, job) : go_on(lock, job, now);
+  job.cancelled ? release_if_ended(lock, job) : rearm(lock, job, now);
 }
 
 // The run keeps its place meanwhile, so that listeners hear of one job's runs in order.
@@ -241,7 +241,7 @@ void Scheduler::announce_end(Lock& lock, ActiveRun& run, const RunOutcome& outco
   }
   {
     const Unlocked unlocked(lock);
-    announcer_.announce(event);
+    events_.publish(event);
     if (run.done) std::exchange(run.done, nullptr)(outcome);
   }
 
@@ -259,7 +259,7 @@ void Scheduler::announce_end(Lock& lock, ActiveRun& run, const RunOutcome& outco
   if (due > now) arm_extra(job, due, now);
 }
 
-void Scheduler::go_on(Lock& lock, JobRecord& job, Duration now) {
+void Scheduler::rearm(Lock& lock, JobRecord& job, Duration now) {
   if (job.awaits_runs) plan_after_runs(lock, job, now);
   arm(job);
   if (!job.details || job.details->extra_runs.empty()) return;
@@ -292,7 +292,7 @@ void Scheduler::ask_trigger(Lock& lock, JobRecord& job, Duration now) {
   {
     Trigger trigger = job.trigger;
     const Unlocked unlocked(lock);
-    ledger_->reporter.guard(job.name + "'s trigger", [&] {
+    tracker_->reporter.guard(job.name + "'s trigger", [&] {
       next = ask_custom_trigger(std::exchange(trigger, {}), context);
       answered = true;
     });
@@ -300,7 +300,7 @@ void Scheduler::ask_trigger(Lock& lock, JobRecord& job, Duration now) {
   job.asking = false;
   details.asker = {};
   if (job.cancelled) return release_if_ended(lock, job);
-  if (generation != job.slot_generation) return go_on(lock, job, clock_->uptime());
+  if (generation != job.slot_generation) return rearm(lock, job, clock_->uptime());
 
   if (!answered) {
     details.trigger_backoff = longer_trigger_backoff(details.trigger_backoff);
@@ -329,19 +329,19 @@ void Scheduler::refuse(Lock& lock, const Entry& entry, Refusal reason) noexcept 
     const Timetable::Decision decision = pass_slot(job, entry.due - job.slot, now);
     skip(lock, job, slot, decision.skipped + (decision.run == Slot::none ? 0 : 1), why);
   }
-  go_on(lock, job, now);
+  rearm(lock, job, now);
 }
 
 void Scheduler::skip(Lock& lock, JobRecord& job, TimePoint slot, std::int64_t count,
                      SkipReason reason) {
   job.need_details().counts.skipped += static_cast<std::uint64_t>(count);
   const Unlocked unlocked(lock);
-  announcer_.announce({.kind = Kind::skipped,
-                       .job = job.name,
-                       .time = clock_->now(),
-                       .scheduled_time = slot,
-                       .skipped = count,
-                       .reason = reason});
+  events_.publish({.kind = Kind::skipped,
+                   .job = job.name,
+                   .time = clock_->now(),
+                   .scheduled_time = slot,
+                   .skipped = count,
+                   .reason = reason});
 }
 
 void Scheduler::drop_extras(Lock& lock, JobRecord& job, std::optional<SkipReason> reason,

@@ -24,14 +24,14 @@ class Scheduler::Handover {
  public:
   Handover(Scheduler& scheduler, std::shared_ptr<Route> route, std::optional<Entry> entry) noexcept
       : scheduler_(&scheduler), route_(std::move(route)), entry_(entry) {
-    route_->ledger().tally.enter();
+    route_->tracker().in_flight.enter();
   }
   Handover(Handover&&) noexcept = default;
   ~Handover() {
     if (!route_) return;
-    Ledger& ledger = route_->ledger();
+    WorkTracker& tracker = route_->tracker();
     route_.reset();
-    ledger.tally.leave();
+    tracker.in_flight.leave();
   }
 
   void operator()() const noexcept {
@@ -65,7 +65,7 @@ void Scheduler::ring() noexcept {
   const Scoped timer(this_thread.is_timer, true);
   Lock lock(lock_);
   alarm_at_ = Duration::min();  // Nobody need set the alarm: the end of this does.
-  ledger_->tally.enter();       // A stop must wait for what is on its way to an executor.
+  tracker_->in_flight.enter();  // A stop must wait for what is on its way to an executor.
   const Duration now = read_clocks(lock);
   // Setting the alarm for a lone job's next slot now saves its runner from waking this thread.
   Duration next = Duration::max();
@@ -90,7 +90,7 @@ void Scheduler::ring() noexcept {
   if (!ready_.empty() && runners_.queued == 0) next = std::min(next, runners_.not_before);
   alarm_at_ = Duration::max();
   wake_at(std::max(next, now + clock_->granularity()));
-  ledger_->tally.leave();
+  tracker_->in_flight.leave();
 }
 
 void Scheduler::wake_at(Duration uptime) noexcept {
@@ -126,11 +126,11 @@ void Scheduler::correct_for_step(Lock& lock, Duration step, Duration now) {
   }
   const Unlocked unlocked(lock);
   const auto size = std::chrono::round<std::chrono::seconds>(std::chrono::abs(step));
-  ledger_->reporter.log(LogLevel::warning,
-                        std::string("the wall clock stepped ") +
-                            (step < Duration::zero() ? "back" : "forward") + " by " +
-                            format_duration(size) +
-                            (starts_over ? "; cron schedules start over from the new time" : ""));
+  tracker_->reporter.log(LogLevel::warning,
+                         std::string("the wall clock stepped ") +
+                             (step < Duration::zero() ? "back" : "forward") + " by " +
+                             format_duration(size) +
+                             (starts_over ? "; cron schedules start over from the new time" : ""));
 }
 
 void Scheduler::arm(JobRecord& job) {
@@ -218,7 +218,7 @@ void Scheduler::post_to_executors(Lock& lock) noexcept {
       entry ? route->executor()->execute(std::move(task))
             : route->pool()->execute_exempt(std::move(task));
     } catch (...) {
-      if (!entry) ledger_->reporter.report("the scheduler", std::current_exception());
+      if (!entry) tracker_->reporter.report("the scheduler", std::current_exception());
     }
     // If the executor threw, or just left it. This takes the lock.
     task.refuse(Refusal::rejected);  // NOLINT(bugprone-use-after-move)
@@ -271,7 +271,7 @@ void Scheduler::expire_timeouts(Lock& lock, Duration now) {
 
     const Pin pin(*this, lock, job);
     const Unlocked unlocked(lock);
-    announcer_.announce(event);
+    events_.publish(event);
     stop.request_stop();
   }
 }

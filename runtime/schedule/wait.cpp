@@ -1,13 +1,13 @@
 #include "schedule/wait.hpp"
 
-#include "execute/ledger.hpp"
 #include "execute/this_thread.hpp"
+#include "execute/work_tracker.hpp"
 
 namespace mainspring::detail {
 
 void wait_until(Clock& clock, const std::function<bool()>& done, Duration limit) {
   if (done()) return;
-  const Ledger::Parked parked(done);
+  const WorkTracker::Parked parked(done);
   for (Backoff backoff; !done(); backoff.pause()) {
     if (!this_thread.pool) clock.let_time_pass(limit);
   }

@@ -45,7 +45,7 @@ void CallWriter::commit(Group& group) noexcept {
       lock.unlock();
       tables.add_calls(group.methods, group.arguments);
       for (const std::string& method : std::set(group.methods.begin(), group.methods.end())) {
-        tables.tell({.method = method});
+        tables.notify({.method = method});
       }
     });
   } catch (const std::exception& error) {

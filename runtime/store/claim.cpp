@@ -14,41 +14,41 @@ constexpr std::int64_t assumed_room = 16;
 
 }  // namespace
 
-void Tray::put(std::shared_ptr<Claim> claim) {
+void CompletionQueue::put(std::shared_ptr<Claim> claim) {
   std::unique_lock lock(mutex_);
   claims_.push_back(std::move(claim));
   lock.unlock();
   wakeup_.ring();
 }
 
-std::vector<std::shared_ptr<Claim>> Tray::take() {
+std::vector<std::shared_ptr<Claim>> CompletionQueue::take() {
   const std::lock_guard lock(mutex_);
   return std::exchange(claims_, {});
 }
 
 bool Claim::start() noexcept {
-  if (!tray_.lease.holds(term_) || !is_waiting_.exchange(false)) return false;
+  if (!completions_.lease.holds(term_) || !is_waiting_.exchange(false)) return false;
   ++lane_->running_;
   --lane_->waiting_;
-  ending.started = tray_.lease.now();
+  ending.started = completions_.lease.now();
   return true;
 }
 
 void Claim::give_back() {
   if (!is_waiting_.exchange(false)) return;
   --lane_->waiting_;
-  tray_.put(shared_from_this());
+  completions_.put(shared_from_this());
 }
 
 void Claim::finish(RunResult result, const std::exception_ptr& error) {
-  ending.kind = tray_.lease.holds(term_) ? Ending::Kind::finished : Ending::Kind::cut_short;
-  ending.finished = std::max(ending.started, tray_.lease.now());
+  ending.kind = completions_.lease.holds(term_) ? Ending::Kind::finished : Ending::Kind::cut_short;
+  ending.finished = std::max(ending.started, completions_.lease.now());
   ending.result = result;
   if (error) ending.error = abridge(message_of(error));
   if (ending.finished - ending.started < quick) ++lane_->quick_runs_;
   lane_->last_end_ = lane_->clock_.uptime();
   --lane_->running_;
-  tray_.put(shared_from_this());
+  completions_.put(shared_from_this());
 }
 
 std::int64_t Lane::free_threads() {
@@ -91,13 +91,13 @@ void Lane::add(const std::shared_ptr<Claim>& claim) {
   queue_.push_back({claim, clock_.uptime()});
 }
 
-bool Lane::shed(Duration patience, Duration first_patience) {
+bool Lane::shed(Duration timeout, Duration first_timeout) {
   const Duration now = clock_.uptime();
-  Duration allowed = first_patience;
+  Duration allowed = first_timeout;
   std::erase_if(queue_, [&](const Waiting& waiting) {
     const std::shared_ptr<Claim> claim = waiting.claim.lock();
     if (!claim || !claim->is_waiting()) return true;
-    if (now - waiting.since >= std::exchange(allowed, patience)) claim->give_back();
+    if (now - waiting.since >= std::exchange(allowed, timeout)) claim->give_back();
     return !claim->is_waiting();
   });
   return !queue_.empty();
@@ -115,9 +115,9 @@ void Lanes::add(const std::shared_ptr<Lane>& lane, const std::shared_ptr<Claim>&
   with_claims_.insert(lane);
 }
 
-bool Lanes::shed(Duration patience, Duration first_patience) {
+bool Lanes::shed(Duration timeout, Duration first_timeout) {
   std::erase_if(with_claims_,
-                [&](const auto& lane) { return !lane->shed(patience, first_patience); });
+                [&](const auto& lane) { return !lane->shed(timeout, first_timeout); });
   forget_unused();
   return !with_claims_.empty();
 }

@@ -21,9 +21,9 @@ inline constexpr Duration lock_delay = std::chrono::milliseconds(20);
 inline constexpr Duration refusal_delay = std::chrono::milliseconds(100);
 
 /// Where claims that have ended wait for the dispatcher. Thread-safe.
-class Tray {
+class CompletionQueue {
  public:
-  Tray(const Lease& of, Wakeup& wakeup) noexcept : lease(of), wakeup_(wakeup) {}
+  CompletionQueue(const Lease& of, Wakeup& wakeup) noexcept : lease(of), wakeup_(wakeup) {}
 
   void put(std::shared_ptr<Claim> claim);
   std::vector<std::shared_ptr<Claim>> take();
@@ -36,12 +36,12 @@ class Tray {
   std::vector<std::shared_ptr<Claim>> claims_;
 };
 
-/// A run or a call that this node holds, until its end is in the database. It goes to its tray
-/// once: given back before it starts, or finished. Thread-safe.
+/// A run or a call that this node holds, until its end is in the database. It goes to its
+/// completion queue once: given back before it starts, or finished. Thread-safe.
 class Claim : public std::enable_shared_from_this<Claim> {
  public:
-  Claim(Tray& tray, std::shared_ptr<Lane> lane, std::stop_token term) noexcept
-      : tray_(tray), lane_(std::move(lane)), term_(std::move(term)) {}
+  Claim(CompletionQueue& completions, std::shared_ptr<Lane> lane, std::stop_token term) noexcept
+      : completions_(completions), lane_(std::move(lane)), term_(std::move(term)) {}
 
   /// False if it has been given back, or the lease has lapsed. Takes no lock.
   bool start() noexcept;
@@ -51,11 +51,11 @@ class Claim : public std::enable_shared_from_this<Claim> {
 
   [[nodiscard]] bool is_waiting() const noexcept { return is_waiting_; }
 
-  /// For whoever runs it, and then for whoever takes it from the tray.
+  /// For whoever runs it, and then for whoever takes it from the completion queue.
   Ending ending;
 
  private:
-  Tray& tray_;
+  CompletionQueue& completions_;
   const std::shared_ptr<Lane> lane_;
   const std::stop_token term_;
   std::atomic<bool> is_waiting_{true};
@@ -80,7 +80,7 @@ class Lane {
   };
 
   void add(const std::shared_ptr<Claim>& claim);
-  bool shed(Duration patience, Duration first_patience);
+  bool shed(Duration timeout, Duration first_timeout);
   [[nodiscard]] std::int64_t free_threads();
   [[nodiscard]] std::int64_t recent_quick_runs();
 
@@ -109,9 +109,9 @@ class Lanes {
 
   /// Counts a claim that is about to go to the lane's executor.
   void add(const std::shared_ptr<Lane>& lane, const std::shared_ptr<Claim>& claim);
-  /// Gives back claims that have waited for `patience`, but a lane's first only after
-  /// `first_patience`, so that it gets through a busy executor's queue. Returns whether any wait.
-  bool shed(Duration patience, Duration first_patience);
+  /// Gives back claims that have waited for `timeout`, but a lane's first only after
+  /// `first_timeout`, so that it gets through a busy executor's queue. Returns whether any wait.
+  bool shed(Duration timeout, Duration first_timeout);
   void clear() noexcept;
 
  private:

@@ -57,8 +57,8 @@ class Connection {
   /// For a shared database. Subscribes to what `notify` sends on `channel`.
   virtual void listen(const std::string& /*channel*/) {}
   /// For a shared database. Returns as soon as there is any.
-  virtual std::vector<std::string> wait_for_news(Duration /*patience*/,
-                                                 const std::stop_token& /*stop*/) {
+  virtual std::vector<std::string> wait_for_notifications(Duration /*timeout*/,
+                                                          const std::stop_token& /*stop*/) {
     return {};
   }
 };

@@ -60,10 +60,10 @@ std::optional<TimePoint> Dispatcher::work() noexcept {
     sweeper_.work();
     node_.outage.end(Outage::Witness::dispatcher);
     return std::min(
-        {shed_claims(), jobs_.agenda.next_visit(), calls_.next_visit(), sweeper_.next_visit()});
+        {shed_claims(), jobs_.cache.next_visit(), calls_.next_visit(), sweeper_.next_visit()});
   } catch (const std::exception& error) {
     node_.outage.begin(Outage::Witness::dispatcher, error.what());
-    calls_.doubt(std::nullopt);
+    calls_.invalidate(std::nullopt);
     return std::nullopt;
   }
 }
@@ -73,7 +73,7 @@ TimePoint Dispatcher::shed_claims() {
   const Duration lease = node_.options.lease;
   if (!node_.is_claiming) {
     node_.lanes.shed({}, {});
-  } else if (node_.lease.roll()->members.size() < 2) {
+  } else if (node_.lease.membership()->members.size() < 2) {
     node_.lanes.shed(Duration::max(), Duration::max());
   } else if (node_.lanes.shed(lease / 10, lease)) {
     return node_.lease.now() + lease / 10;
@@ -84,13 +84,13 @@ TimePoint Dispatcher::shed_claims() {
 void Dispatcher::finish() noexcept {
   Clock& clock = *node_.real_clock;
   const Duration give_up = clock.uptime() + node_.options.timeout;
-  const auto holds_any = [&] { return jobs_.agenda.holds_runs() || calls_.holds_calls(); };
+  const auto holds_any = [&] { return jobs_.cache.holds_runs() || calls_.holds_calls(); };
   while (holds_any() && clock.uptime() < give_up) {
     work();
     if (holds_any()) clock.sleep_for(lock_delay);
   }
   if (!holds_any()) return;
-  node_.ledger->reporter.log(
+  node_.tracker->reporter.log(
       LogLevel::error, "the ends of some runs or calls could not be stored; they will run again");
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "store/call_desk.hpp"
-#include "store/job_desk.hpp"
+#include "store/call_worker.hpp"
 #include "store/job_sweeper.hpp"
+#include "store/job_worker.hpp"
 
 namespace mainspring::detail::store {
 
@@ -10,8 +10,8 @@ namespace mainspring::detail::store {
 /// It sleeps until something is due, ends or changes.
 class Dispatcher {
  public:
-  Dispatcher(Node& node, JobDesk& jobs, CallDesk& calls) noexcept
-      : node_(node), jobs_(jobs), calls_(calls), sweeper_(node, jobs.agenda) {}
+  Dispatcher(Node& node, JobWorker& jobs, CallWorker& calls) noexcept
+      : node_(node), jobs_(jobs), calls_(calls), sweeper_(node, jobs.cache) {}
 
   void start();
   /// Once nothing runs. Waits until what has ended is recorded, but not beyond the timeout.
@@ -25,8 +25,8 @@ class Dispatcher {
   void finish() noexcept;
 
   Node& node_;
-  JobDesk& jobs_;
-  CallDesk& calls_;
+  JobWorker& jobs_;
+  CallWorker& calls_;
   JobSweeper sweeper_;
   bool calls_first_ = false;
   std::atomic<bool> is_stopping_{false};

@@ -56,7 +56,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     auto parts = std::make_unique<Parts>(*database_, options_, core.services());
     std::optional<std::string> outage;
     try {
-      Session::Turn(parts->node.session).run([](Tables&) {});
+      Session::Lock(parts->node.session).run([](Tables&) {});
     } catch (const Unreachable& error) {
       outage = error.what();
     }
@@ -84,11 +84,13 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   void release(Object& object) noexcept override { parts_->calls.release(object); }
 
   void start() override {
-    parts_->node.lease.start(parts_->node.session, [this](const std::optional<News>& news) {
-      parts_->jobs.agenda.doubt(news);
-      if (!news || news->method) parts_->calls.doubt(news ? news->method : std::nullopt);
-      wake();
-    });
+    parts_->node.lease.start(
+        parts_->node.session, [this](const std::optional<Notification>& notification) {
+          parts_->jobs.cache.invalidate(notification);
+          if (!notification || notification->method)
+            parts_->calls.invalidate(notification ? notification->method : std::nullopt);
+          wake();
+        });
     parts_->dispatcher.start();
   }
 
@@ -102,7 +104,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     Node& node = parts_->node;
     parts_->dispatcher.stop();
     node.lease.stop(node.session);
-    node.session.close([this] { parts_->jobs.agenda.clear(); });
+    node.session.close([this] { parts_->jobs.cache.clear(); });
     node.lanes.clear();
     node.second_session.close();
     database_->vacate();
@@ -112,7 +114,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     if (auto cause = parts_->node.outage.cause()) {
       health.add({Health::Level::down, "store", std::move(*cause)});
     }
-    parts_->jobs.agenda.check(health);
+    parts_->jobs.cache.check(health);
     parts_->calls.check(health);
   }
 
@@ -124,7 +126,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     const auto executor = policy.route
                               ? policy.route->executor()
                               : executors.get(executors.default_name(Executors::Purpose::jobs));
-    parts_->jobs.agenda.declare(std::make_shared<LocalJob>(
+    parts_->jobs.cache.declare(std::make_shared<LocalJob>(
         LocalJob{job, Declared(trigger, policy), parts_->node.lanes.of(executor)}));
     wake();
   }
@@ -134,7 +136,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     Node& node = parts_->node;
     Backoff backoff;
     while (!is_stopping_ && !node.outage.cause() &&
-           !(parts_->jobs.agenda.has_seen_all() && node.lease.roll()->has(node.id))) {
+           !(parts_->jobs.cache.has_seen_all() && node.lease.membership()->has(node.id))) {
       backoff.pause();
     }
     node.is_claiming = true;
@@ -143,7 +145,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   }
 
   void withdraw(const std::string& name) noexcept override {
-    parts_->jobs.agenda.withdraw(name);
+    parts_->jobs.cache.withdraw(name);
     wake();
   }
 
@@ -167,17 +169,17 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   }
 
   void purge(const std::string& name) override { parts_->jobs.purge(name); }
-  void complete(JobStatus& status) const override { parts_->jobs.agenda.complete(status); }
+  void complete(JobStatus& status) const override { parts_->jobs.cache.complete(status); }
 
   // Store
 
   std::vector<Store::Node> nodes() override {
     std::vector<Store::Node> nodes;
     transact([&](Tables& tables) {
-      Roll roll = tables.call_roll();
-      for (auto& [id, node, expires] : roll.members) {
-        if (!database_->is_shared()) node.last_seen = roll.now;
-        if (expires >= roll.now || node.is_this_node) nodes.push_back(std::move(node));
+      Membership membership = tables.read_membership();
+      for (auto& [id, node, expires] : membership.members) {
+        if (!database_->is_shared()) node.last_seen = membership.now;
+        if (expires >= membership.now || node.is_this_node) nodes.push_back(std::move(node));
       }
     });
     return nodes;
@@ -199,7 +201,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     std::optional<std::string> method;
     transact([&](Tables& tables) {
       method = tables.retry_call(id);
-      if (method) tables.tell({.method = method});
+      if (method) tables.notify({.method = method});
     });
     if (method) wake_for(std::nullopt);
     return method.has_value();
@@ -218,13 +220,13 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   struct Parts {
     Parts(Database& database, const StoreOptions& options, const Services& app)
         : services(app),
-          node(database, options, app.clock, app.ledger),
+          node(database, options, app.clock, app.tracker),
           jobs(node, app.scheduler) {}
 
     const Services& services;
     Node node;
-    JobDesk jobs;
-    CallDesk calls{node};
+    JobWorker jobs;
+    CallWorker calls{node};
     CallWriter writer{node.front()};
     Dispatcher dispatcher{node, jobs, calls};
   };
@@ -250,7 +252,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
 
   void wake() noexcept { parts_->node.wakeup->ring(); }
   void wake_for(const std::optional<std::string>& method) {
-    parts_->calls.doubt(method);
+    parts_->calls.invalidate(method);
     wake();
   }
 
@@ -263,18 +265,18 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
 }  // namespace
 
 Node::Node(Database& database, const StoreOptions& chosen, Clock& app_clock,
-           std::shared_ptr<Ledger> app_ledger)
+           std::shared_ptr<WorkTracker> app_tracker)
     : options(chosen),
       id(draw_node_id()),
       is_shared(database.is_shared()),
-      ledger(std::move(app_ledger)),
+      tracker(std::move(app_tracker)),
       clock(is_shared ? *real_clock : app_clock),
-      // A stop must not wait for a database that may be away, or for other nodes' news.
-      wakeup(std::make_shared<Wakeup>(is_shared ? nullptr : &ledger->tally)),
-      outage(ledger->reporter),
+      // A stop must not wait for a database that may be away, or for other nodes' notifications.
+      wakeup(std::make_shared<Wakeup>(is_shared ? nullptr : &tracker->in_flight)),
+      outage(tracker->reporter),
       session(database, options, id, options.timeout),
       second_session(database, options, id, options.timeout),
-      lease(database, options, id, clock, ledger->reporter, outage),
+      lease(database, options, id, clock, tracker->reporter, outage),
       lanes(clock) {}
 
 std::shared_ptr<Store> make_store(std::unique_ptr<Database> database, StoreOptions options) {

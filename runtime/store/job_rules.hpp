@@ -21,7 +21,7 @@ struct Declared {
 /// Who looks at a row, and when.
 struct Viewpoint {
   NodeId self;
-  const Roll& roll;
+  const Membership& membership;
   TimePoint now;
   RowId row;
   const Declared& declared;
@@ -30,7 +30,7 @@ struct Viewpoint {
   /// The tokens of the runs that this node knows it holds.
   std::span<const std::int64_t> held;
 
-  [[nodiscard]] bool is_alive(NodeId node) const { return node == self || roll.has(node); }
+  [[nodiscard]] bool is_alive(NodeId node) const { return node == self || membership.has(node); }
 };
 
 class JobView {

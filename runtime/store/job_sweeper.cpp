@@ -7,8 +7,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration pause_between_pages = 50ms;
 
-bool is_orphan(const SharedJob& job, const Roll& roll) {
-  const auto is_alive = [&](NodeId node) { return roll.has(node); };
+bool is_orphan(const SharedJob& job, const Membership& membership) {
+  const auto is_alive = [&](NodeId node) { return membership.has(node); };
   const auto is_declared = [&](const auto& one) {
     return std::ranges::any_of(one.nodes, is_alive);
   };
@@ -40,7 +40,7 @@ void JobSweeper::work() {
     page = tables.list_jobs(last_name_, batch_size);
     std::vector<RowId> unknown;
     for (const auto& [row, name] : page) {
-      if (!agenda_.has(name)) unknown.push_back(row);
+      if (!cache_.has(name)) unknown.push_back(row);
     }
     if (!unknown.empty()) sweep(tables, unknown);
   });
@@ -51,23 +51,23 @@ void JobSweeper::work() {
 
 void JobSweeper::sweep(Tables& tables, const std::vector<RowId>& rows) {
   const Tables::States locked = tables.lock_jobs(rows);
-  const Roll roll = node_.lease.call_roll(tables);
+  const Membership membership = node_.lease.read_membership(tables);
   std::vector<RowId> marked, expired;
   std::vector<std::string> states;
   for (const auto& [row, state] : locked) {
     std::optional<SharedJob> job = read_if_sound(state);
-    if (!job || !is_orphan(*job, roll)) continue;
+    if (!job || !is_orphan(*job, membership)) continue;
     if (!job->orphaned) {
-      job->orphaned = roll.now;
+      job->orphaned = membership.now;
       marked.push_back(row);
       states.push_back(encode(*job));
-    } else if (roll.now - *job->orphaned >= node_.options.retention) {
+    } else if (membership.now - *job->orphaned >= node_.options.retention) {
       expired.push_back(row);
     }
   }
   tables.write_jobs(marked, states);
-  // A node that was off the roll for a while may have the job after all.
-  if (!marked.empty()) tables.tell({.jobs = marked});
+  // A node that lost its lease for a while may have the job after all.
+  if (!marked.empty()) tables.notify({.jobs = marked});
   tables.erase_jobs(expired);
 }
 

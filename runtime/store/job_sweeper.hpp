@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/job_agenda.hpp"
+#include "store/schedule_cache.hpp"
 
 namespace mainspring::detail::store {
 
@@ -8,7 +8,7 @@ namespace mainspring::detail::store {
 /// by a crash or a deploy, so it walks all rows now and then. For the dispatcher's thread.
 class JobSweeper {
  public:
-  JobSweeper(Node& node, const JobAgenda& agenda) noexcept : node_(node), agenda_(agenda) {}
+  JobSweeper(Node& node, const ScheduleCache& cache) noexcept : node_(node), cache_(cache) {}
 
   /// At most one transaction. Throws Error.
   void work();
@@ -18,7 +18,7 @@ class JobSweeper {
   void sweep(Tables& tables, const std::vector<RowId>& rows);
 
   Node& node_;
-  const JobAgenda& agenda_;
+  const ScheduleCache& cache_;
   /// In uptime. Empty until the node has started.
   std::optional<Duration> next_page_;
   /// Where the walk has got to.

@@ -24,13 +24,13 @@ void Lease::start(Session& session, Listener listener) {
   listener_ = std::move(listener);
   if (is_shared_) {
     alarm_ = clock_.make_alarm([this] { watch_expiry(); });
-    thread_ = std::jthread([this](const std::stop_token& stop) { keep(stop); });
+    thread_ = std::jthread([this](const std::stop_token& stop) { heartbeat(stop); });
     return;
   }
   session.transact([&](Tables& tables) {
-    for (const Roll::Member& dead : tables.call_roll().members) tables.remove(dead.id);
+    for (const Membership::Member& dead : tables.read_membership().members) tables.remove(dead.id);
     tables.join();
-    call_roll(tables);
+    read_membership(tables);
   });
   expires_ = Duration::max();
 }
@@ -45,7 +45,7 @@ void Lease::stop(Session& session) noexcept {
   reporter_.guard("the store", [&] {
     session.transact([&](Tables& tables) {
       tables.remove(self_);
-      tables.tell({.nodes = true});
+      tables.notify({.nodes = true});
     });
   });
 }
@@ -63,36 +63,37 @@ TimePoint Lease::now() const noexcept {
   return is_shared_ ? TimePoint(clock_.uptime() + offset_.load()) : clock_.now();
 }
 
-std::shared_ptr<const Roll> Lease::roll() const {
+std::shared_ptr<const Membership> Lease::membership() const {
   const std::lock_guard lock(mutex_);
-  return roll_;
+  return membership_;
 }
 
-Roll Lease::call_roll(Tables& tables) {
+Membership Lease::read_membership(Tables& tables) {
   const Duration asked = clock_.uptime();
-  Roll roll = tables.call_roll();
-  const Duration time = roll.now.time_since_epoch();
+  Membership membership = tables.read_membership();
+  const Duration time = membership.now.time_since_epoch();
   const Duration lowest = time - clock_.uptime(), highest = time - asked;
 
   std::unique_lock lock(mutex_);
-  if (asked < roll_called_) return roll;
-  roll_called_ = asked;
+  if (asked < membership_read_at_) return membership;
+  membership_read_at_ = asked;
   if (offset_.load() < lowest || offset_.load() > highest) offset_ = lowest;
-  if (std::ranges::equal(roll.members, roll_->members, {}, &Roll::Member::id, &Roll::Member::id)) {
-    return roll;
+  if (std::ranges::equal(membership.members, membership_->members, {}, &Membership::Member::id,
+                         &Membership::Member::id)) {
+    return membership;
   }
-  roll_ = std::make_shared<Roll>(roll);
+  membership_ = std::make_shared<Membership>(membership);
   lock.unlock();
-  if (listener_) listener_(News{.nodes = true});
-  return roll;
+  if (listener_) listener_(Notification{.nodes = true});
+  return membership;
 }
 
-void Lease::keep(const std::stop_token& stop) noexcept {
+void Lease::heartbeat(const std::stop_token& stop) noexcept {
   name_this_thread("mainspring-keep");
   const Scoped own(this_thread.is_timer, true);
   while (!stop.stop_requested()) {
     try {
-      Session::Turn(session_).run([&](Tables& tables) { stay(tables, stop); });
+      Session::Lock(session_).run([&](Tables& tables) { listen_and_renew(tables, stop); });
     } catch (const std::exception& error) {
       outage_.begin(Outage::Witness::lease, error.what());
       clock_.sleep_for(retry_delay(options_), stop);
@@ -101,19 +102,20 @@ void Lease::keep(const std::stop_token& stop) noexcept {
   session_.close();
 }
 
-void Lease::stay(Tables& tables, const std::stop_token& stop) {
+void Lease::listen_and_renew(Tables& tables, const std::stop_token& stop) {
   tables.listen();
   listener_(std::nullopt);
   for (Duration next_renewal = Duration::min(); !stop.stop_requested();) {
     if (const Duration now = clock_.uptime(); now >= next_renewal) {
       next_renewal = now + options_.lease / 3;
       renew(tables);
-      expel_the_silent(tables);
+      evict_expired(tables);
       outage_.end(Outage::Witness::lease);
     }
-    for (const News& news : tables.wait_for_news(next_renewal - clock_.uptime(), stop)) {
-      if (news.nodes) call_roll(tables);
-      listener_(news);
+    for (const Notification& notification :
+         tables.wait_for_notifications(next_renewal - clock_.uptime(), stop)) {
+      if (notification.nodes) read_membership(tables);
+      listener_(notification);
     }
   }
 }
@@ -124,7 +126,7 @@ void Lease::renew(Tables& tables) {
   if (!was_listed || clock_.uptime() >= expires_.load()) lose();
   if (!was_listed) {
     tables.join();
-    tables.tell({.nodes = true});
+    tables.notify({.nodes = true});
   }
   // If the database was away, the others could not renew either.
   if (renewed_ && asked - *renewed_ > options_.lease / 2) {
@@ -134,16 +136,16 @@ void Lease::renew(Tables& tables) {
   const Duration expires = asked + options_.lease - options_.lease / 10;
   const bool is_new_term = expires_.exchange(expires) == Duration::min();
   alarm_->set(expires);
-  if (is_new_term) listener_(News{});
+  if (is_new_term) listener_(Notification{});
 }
 
-void Lease::expel_the_silent(Tables& tables) {
-  const Roll roll = call_roll(tables);
+void Lease::evict_expired(Tables& tables) {
+  const Membership membership = read_membership(tables);
   if (clock_.uptime() < forgives_until_) return;
-  for (const auto& [id, node, expires] : roll.members) {
-    if (id == self_ || expires >= roll.now || !tables.expel(id)) continue;
-    tables.tell({.nodes = true});
-    call_roll(tables);
+  for (const auto& [id, node, expires] : membership.members) {
+    if (id == self_ || expires >= membership.now || !tables.evict(id)) continue;
+    tables.notify({.nodes = true});
+    read_membership(tables);
     reporter_.log(LogLevel::warning, "node " + node.name + " has been silent since " +
                                          format_instant(node.last_seen) +
                                          "; its runs start again elsewhere");

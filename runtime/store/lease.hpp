@@ -10,15 +10,15 @@ namespace mainspring::detail::store {
 /// How long to wait before trying a database that has failed.
 Duration retry_delay(const StoreOptions& options) noexcept;
 
-/// This node's place on the roll, which all its claims hang on, and what it knows of the cluster:
-/// the time, the other nodes and their news. Thread-safe.
+/// This node's membership, on which all its claims depend, and what it knows of the cluster: the
+/// time, the other nodes and their notifications. Thread-safe.
 ///
 /// With a shared database it has a thread and a connection of its own, so that nothing delays a
 /// renewal. It gives up a little before other nodes may take over, whatever that thread is doing.
 class Lease {
  public:
   /// Called with what others have changed, or with nothing if that may have been anything.
-  using Listener = std::function<void(const std::optional<News>&)>;
+  using Listener = std::function<void(const std::optional<Notification>&)>;
 
   Lease(Database& database, const StoreOptions& options, NodeId self, Clock& clock,
         const Reporter& reporter, Outage& outage);
@@ -35,15 +35,15 @@ class Lease {
   /// By the database's clock, and never ahead of it. Takes no lock.
   [[nodiscard]] TimePoint now() const noexcept;
   /// The same pointer for as long as the nodes are the same.
-  [[nodiscard]] std::shared_ptr<const Roll> roll() const;
-  /// Reads the roll, and learns from it.
-  Roll call_roll(Tables& tables);
+  [[nodiscard]] std::shared_ptr<const Membership> membership() const;
+  /// Reads the membership, and learns from it.
+  Membership read_membership(Tables& tables);
 
  private:
-  void keep(const std::stop_token& stop) noexcept;
-  void stay(Tables& tables, const std::stop_token& stop);
+  void heartbeat(const std::stop_token& stop) noexcept;
+  void listen_and_renew(Tables& tables, const std::stop_token& stop);
   void renew(Tables& tables);
-  void expel_the_silent(Tables& tables);
+  void evict_expired(Tables& tables);
   void watch_expiry();
   void lose();
 
@@ -66,8 +66,8 @@ class Lease {
 
   mutable std::mutex mutex_;
   std::stop_source term_;
-  std::shared_ptr<const Roll> roll_ = std::make_shared<Roll>();
-  Duration roll_called_ = Duration::min();
+  std::shared_ptr<const Membership> membership_ = std::make_shared<Membership>();
+  Duration membership_read_at_ = Duration::min();
 
   std::unique_ptr<Clock::Alarm> alarm_;
   std::jthread thread_;

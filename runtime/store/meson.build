@@ -11,13 +11,13 @@ endif
 # What the stores have in common. It is compiled once, and goes into each.
 store_engine = static_library(
   'mainspring-store',
-  'call_desk.cpp',
+  'call_worker.cpp',
   'call_writer.cpp',
   'claim.cpp',
   'dispatcher.cpp',
   'engine.cpp',
-  'job_agenda.cpp',
-  'job_desk.cpp',
+  'schedule_cache.cpp',
+  'job_worker.cpp',
   'job_editor.cpp',
   'job_sweeper.cpp',
   'job_view.cpp',

@@ -8,7 +8,7 @@ namespace mainspring::detail::store {
 /// What the parts of a store share, once it is in an App.
 struct Node {
   Node(Database& database, const StoreOptions& chosen, Clock& app_clock,
-       std::shared_ptr<Ledger> app_ledger);
+       std::shared_ptr<WorkTracker> app_tracker);
 
   /// For what callers wait for. With one writer at a time, a second connection would gain nothing.
   Session& front() noexcept { return is_shared ? second_session : session; }
@@ -16,14 +16,14 @@ struct Node {
   const StoreOptions& options;
   const NodeId id;
   const bool is_shared;
-  const std::shared_ptr<Ledger> ledger;
+  const std::shared_ptr<WorkTracker> tracker;
   const std::shared_ptr<Clock> real_clock = system_clock();
   /// A database on this machine follows the App's clock, even a manual one.
   Clock& clock;
   const std::shared_ptr<Wakeup> wakeup;
 
   Outage outage;
-  /// The dispatcher's. Jobs change only in its turns.
+  /// The dispatcher's. Jobs' rows change only under its lock.
   Session session;
   Session second_session;
   Lease lease;

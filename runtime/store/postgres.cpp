@@ -134,19 +134,21 @@ class PostgresConnection final : public Connection {
     if (interrupt_ < 0) throw Error(postgres_message("no file descriptor is left"));
   }
 
-  std::vector<std::string> wait_for_news(Duration patience, const std::stop_token& stop) override {
-    const Deadline deadline = std::chrono::steady_clock::now() + patience;
+  std::vector<std::string> wait_for_notifications(Duration timeout,
+                                                  const std::stop_token& stop) override {
+    const Deadline deadline = std::chrono::steady_clock::now() + timeout;
     const std::stop_callback wake(stop, [this] { eventfd_write(interrupt_, 1); });
-    std::vector<std::string> news;
+    std::vector<std::string> notification;
     do {
       while (const Allocated<PGnotify> note{PQnotifies(handle_.get()), PQfreemem}) {
         std::size_t size = 0;
         const Allocated<unsigned char> bytes(
             PQunescapeBytea(reinterpret_cast<unsigned char*>(note->extra), &size), PQfreemem);
-        if (bytes) news.emplace_back(reinterpret_cast<char*>(bytes.get()), size);
+        if (bytes) notification.emplace_back(reinterpret_cast<char*>(bytes.get()), size);
       }
-    } while (news.empty() && !stop.stop_requested() && receive(POLLIN, deadline, interrupt_));
-    return news;
+    } while (notification.empty() && !stop.stop_requested() &&
+             receive(POLLIN, deadline, interrupt_));
+    return notification;
   }
 
  private:

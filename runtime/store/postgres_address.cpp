@@ -1,7 +1,7 @@
 #include "store/postgres_address.hpp"
 
+#include "base/text.hpp"
 #include "store/database.hpp"
-#include "time/text.hpp"
 
 #include <algorithm>
 #include <cctype>

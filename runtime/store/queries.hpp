@@ -7,8 +7,9 @@ namespace mainspring::detail::store::sql {
 
 inline constexpr Query begin{"BEGIN IMMEDIATE", "BEGIN"};
 inline constexpr Query commit{"COMMIT"};
-inline constexpr Query notify{
-    nullptr, "SELECT pg_notify(encode($1, 'escape'), encode(news, 'escape')) FROM unnest($2) news"};
+inline constexpr Query notify{nullptr,
+                              "SELECT pg_notify(encode($1, 'escape'), encode(notification, "
+                              "'escape')) FROM unnest($2) notification"};
 
 // The format
 
@@ -23,7 +24,7 @@ inline constexpr Query use_write_ahead_log{"PRAGMA journal_mode = WAL", nullptr}
 
 // Nodes
 
-inline constexpr Query call_roll{
+inline constexpr Query read_membership{
     "SELECT version, mainspring_now(), id, name, started, seen, expires FROM mainspring_format "
     "LEFT JOIN mainspring_nodes ON application = $1 ORDER BY started, id"};
 inline constexpr Query join{
@@ -33,7 +34,7 @@ inline constexpr Query renew{
     "UPDATE mainspring_nodes SET seen = mainspring_now(), expires = mainspring_now() + $2 "
     "WHERE id = $1 RETURNING id"};
 inline constexpr Query leave{"DELETE FROM mainspring_nodes WHERE id = $1"};
-inline constexpr Query expel{
+inline constexpr Query evict{
     "DELETE FROM mainspring_nodes WHERE id = $1 AND expires < mainspring_now() RETURNING id"};
 inline constexpr Query disconnect{
     nullptr,

@@ -101,7 +101,7 @@ struct SharedJob {
 };
 
 /// The nodes that had a lease at one moment.
-struct Roll {
+struct Membership {
   struct Member {
     NodeId id;
     Store::Node node;
@@ -117,7 +117,7 @@ struct Roll {
 };
 
 /// What a node has changed. It is only a hint to look: the rows decide.
-struct News {
+struct Notification {
   NodeId from = 0;
   bool nodes = false;
   std::vector<RowId> jobs{};
@@ -154,6 +154,8 @@ auto fields(Of<SharedJob> auto& r, Stored) {
                   r.last_result, r.last_success, r.counts, r.total_run_time, r.last_error,
                   r.orphaned);
 }
-auto fields(Of<News> auto& r, Stored) { return std::tie(r.from, r.nodes, r.jobs, r.method); }
+auto fields(Of<Notification> auto& r, Stored) {
+  return std::tie(r.from, r.nodes, r.jobs, r.method);
+}
 
 }  // namespace mainspring::detail::store

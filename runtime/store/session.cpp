@@ -2,14 +2,14 @@
 
 namespace mainspring::detail::store {
 
-Session::Turn::Turn(Session& session) : session_(session) {
+Session::Lock::Lock(Session& session) : session_(session) {
   const std::uint64_t failures = session.failures_;
   const std::lock_guard gate(session.gate_);
   lock_ = std::unique_lock(session.mutex_);
   if (session.failure_ && session.failures_ != failures) throw Error(*session.failure_);
 }
 
-void Session::Turn::run(const Work& work) {
+void Session::Lock::run(const Work& work) {
   std::optional<Tables>& tables = session_.tables_;
   try {
     if (!tables) {
@@ -28,7 +28,7 @@ void Session::Turn::run(const Work& work) {
   }
 }
 
-void Session::Turn::transact(const Work& work) {
+void Session::Lock::transact(const Work& work) {
   const bool was_open = session_.tables_.has_value();
   try {
     run(&Tables::begin);

@@ -13,10 +13,10 @@ class Session {
   using Work = std::function<void(Tables&)>;
 
   /// The only use of a session, while it lives.
-  class Turn {
+  class Lock {
    public:
     /// Throws Error if the connection failed while this waited, so that waits do not add up.
-    explicit Turn(Session& session);
+    explicit Lock(Session& session);
 
     /// Each statement commits by itself. Throws Error.
     void run(const Work& work);
@@ -31,8 +31,8 @@ class Session {
   Session(Database& database, const StoreOptions& options, NodeId self, Duration timeout) noexcept
       : database_(database), options_(options), self_(self), timeout_(timeout) {}
 
-  void transact(const Work& work) { Turn(*this).transact(work); }
-  /// Calls `last` as if in a turn.
+  void transact(const Work& work) { Lock(*this).transact(work); }
+  /// Calls `last` as if in a session.
   void close(const std::function<void()>& last = {}) noexcept;
 
  private:
@@ -41,7 +41,7 @@ class Session {
   const NodeId self_;
   const Duration timeout_;
 
-  /// Held by the next in line, so that a busy thread cannot take turn after turn.
+  /// Held by the next in line, so that a busy thread cannot starve the others.
   std::mutex gate_;
   std::mutex mutex_;
   std::optional<Tables> tables_;

@@ -58,8 +58,8 @@ class SqliteConnection final : public Connection {
     const int result = sqlite3_open_v2(path_.c_str(), &handle, flags, nullptr);
     handle_.reset(handle);
     check(result);
-    const auto patience = std::chrono::ceil<std::chrono::milliseconds>(timeout);
-    check(sqlite3_busy_timeout(handle, static_cast<int>(patience.count())));
+    const auto busy = std::chrono::ceil<std::chrono::milliseconds>(timeout);
+    check(sqlite3_busy_timeout(handle, static_cast<int>(busy.count())));
     const auto read_clock = [](sqlite3_context* context, int, sqlite3_value**) {
       const TimePoint time = static_cast<SqliteConnection*>(sqlite3_user_data(context))->now_();
       sqlite3_result_int64(context, time.time_since_epoch().count());

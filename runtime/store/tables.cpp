@@ -83,12 +83,13 @@ void Tables::migrate() {
 void Tables::begin() { run(sql::begin); }
 void Tables::commit() { run(sql::commit); }
 
-void Tables::tell(const News& news) {
+void Tables::notify(const Notification& notification) {
   std::vector<std::string> parts;
-  std::span rest(news.jobs);
+  std::span rest(notification.jobs);
   do {
     const auto part = rest.first(std::min(rest.size(), jobs_per_notification));
-    parts.push_back(encode(News{self_, news.nodes, {part.begin(), part.end()}, news.method}));
+    parts.push_back(encode(
+        Notification{self_, notification.nodes, {part.begin(), part.end()}, notification.method}));
     rest = rest.subspan(part.size());
   } while (!rest.empty());
   run(sql::notify, {std::string_view(channel_), parts});
@@ -96,26 +97,29 @@ void Tables::tell(const News& news) {
 
 void Tables::listen() { connection_->listen(channel_); }
 
-std::vector<News> Tables::wait_for_news(Duration patience, const std::stop_token& stop) {
-  std::vector<News> all;
-  for (const std::string& text : connection_->wait_for_news(patience, stop)) {
-    if (News news = decode<News>(text); news.from != self_) all.push_back(std::move(news));
+std::vector<Notification> Tables::wait_for_notifications(Duration timeout,
+                                                         const std::stop_token& stop) {
+  std::vector<Notification> all;
+  for (const std::string& text : connection_->wait_for_notifications(timeout, stop)) {
+    if (Notification notification = decode<Notification>(text); notification.from != self_)
+      all.push_back(std::move(notification));
   }
   return all;
 }
 
-Roll Tables::call_roll() {
-  std::vector<Row> rows = run(sql::call_roll, {application_});
+Membership Tables::read_membership() {
+  std::vector<Row> rows = run(sql::read_membership, {application_});
   checked_format(rows);  // A newer node may have migrated since.
-  Roll roll{time_in(rows[0][1]), {}};
+  Membership membership{time_in(rows[0][1]), {}};
   for (Row& row : rows) {
     const NodeId id = row[2].number;
     if (id == 0) continue;
-    roll.members.push_back({id,
-                            {std::move(row[3].text), time_in(row[4]), time_in(row[5]), id == self_},
-                            time_in(row[6])});
+    membership.members.push_back(
+        {id,
+         {std::move(row[3].text), time_in(row[4]), time_in(row[5]), id == self_},
+         time_in(row[6])});
   }
-  return roll;
+  return membership;
 }
 
 void Tables::join() {
@@ -124,14 +128,14 @@ void Tables::join() {
 bool Tables::renew() { return !run(sql::renew, {self_, options_.lease.count()}).empty(); }
 void Tables::remove(NodeId node) { run(sql::leave, {node}); }
 
-bool Tables::expel(NodeId node) {
-  if (run(sql::expel, {node}).empty()) return false;
+bool Tables::evict(NodeId node) {
+  if (run(sql::evict, {node}).empty()) return false;
   // No timeout ends the transaction of a node that froze half-way through a message.
   run(sql::disconnect, {std::string_view(label_of(node))});
   return true;
 }
 
-std::unordered_map<std::string, RowId> Tables::enrol_jobs(std::vector<std::string> names) {
+std::unordered_map<std::string, RowId> Tables::insert_jobs(std::vector<std::string> names) {
   std::unordered_map<std::string, RowId> ids;
   const auto collect = [&](std::vector<Row> rows) {
     for (Row& row : rows) ids.emplace(std::move(row[1].text), row[0].number);
@@ -175,7 +179,7 @@ void Tables::erase_jobs(const std::vector<RowId>& ids) {
   if (ids.empty()) return;
   run(sql::erase_jobs, {ids});
   run(sql::erase_history, {ids});
-  tell({.jobs = ids});
+  notify({.jobs = ids});
 }
 
 // Each job has a ring of places, so that nothing is ever left to delete.

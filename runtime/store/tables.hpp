@@ -53,20 +53,20 @@ class Tables {
   void commit();
 
   /// Other nodes hear it at the commit.
-  void tell(const News& news);
+  void notify(const Notification& notification);
   void listen();
-  std::vector<News> wait_for_news(Duration patience, const std::stop_token& stop);
+  std::vector<Notification> wait_for_notifications(Duration timeout, const std::stop_token& stop);
 
-  Roll call_roll();
+  Membership read_membership();
   void join();
-  /// False if this node is not on the roll.
+  /// False if this node is no member.
   bool renew();
   void remove(NodeId node);
   /// Removes a node and cuts its connections, unless it has just renewed its lease.
-  bool expel(NodeId node);
+  bool evict(NodeId node);
 
   /// Adds those that are missing. One that another node is adding may be left out.
-  std::unordered_map<std::string, RowId> enrol_jobs(std::vector<std::string> names);
+  std::unordered_map<std::string, RowId> insert_jobs(std::vector<std::string> names);
   States read_jobs(std::span<const RowId> ids);
   /// Leaves out those that another node has locked.
   States lock_jobs(std::span<const RowId> ids);

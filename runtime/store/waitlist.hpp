@@ -9,15 +9,15 @@ namespace mainspring::detail::store {
 /// What is to be claimed, in a line for each lane, the earliest first. Every serial object is a
 /// lane, so those that have nothing due must cost nothing. Not thread-safe.
 ///
-/// A `T` has a member `Place turn`, and must be removed before it or its lane is destroyed.
+/// A `T` has a member `Position position`, and must be removed before it or its lane is destroyed.
 template <class T>
 class Waitlist {
  public:
   using Line = std::set<std::pair<TimePoint, T*>>;
 
-  struct Place {
+  struct Position {
     Lane* lane = nullptr;
-    typename Line::iterator in_line{};
+    typename Line::iterator entry{};
   };
   /// A line whose first is due, and how many claims its lane can start.
   struct Opening {
@@ -27,16 +27,16 @@ class Waitlist {
 
   /// Adds or moves `item`. A move within a lane leaves its Line in place.
   void put(T& item, Lane& lane, TimePoint time) {
-    if (item.turn.lane != &lane) remove(item);
+    if (item.position.lane != &lane) remove(item);
     edit(lane, [&](Line& line) {
-      if (item.turn.lane) line.erase(item.turn.in_line);
-      item.turn = {&lane, line.emplace(time, &item).first};
+      if (item.position.lane) line.erase(item.position.entry);
+      item.position = {&lane, line.emplace(time, &item).first};
     });
   }
 
   void remove(T& item) {
-    if (Lane* lane = std::exchange(item.turn.lane, nullptr)) {
-      edit(*lane, [&](Line& line) { line.erase(item.turn.in_line); });
+    if (Lane* lane = std::exchange(item.position.lane, nullptr)) {
+      edit(*lane, [&](Line& line) { line.erase(item.position.entry); });
     }
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "execute/ledger.hpp"
+#include "execute/work_tracker.hpp"
 
 #include <condition_variable>
 #include <utility>
@@ -10,8 +10,8 @@ namespace mainspring::detail::store {
 /// Wakes the dispatcher, and knows whether it is busy. Thread-safe.
 class Wakeup {
  public:
-  /// While the dispatcher is busy it counts as work in `tally`, if there is one.
-  explicit Wakeup(Tally* tally) noexcept : tally_(tally) {}
+  /// While the dispatcher is busy it counts as work in `in_flight`, if there is one.
+  explicit Wakeup(InFlightCount* in_flight) noexcept : in_flight_(in_flight) {}
 
   /// Ringing does nothing until then.
   void open() noexcept {
@@ -50,10 +50,11 @@ class Wakeup {
  private:
   void set_busy(bool busy) noexcept {
     was_busy_ = was_busy_ || busy;
-    if (std::exchange(is_busy_, busy) != busy && tally_) busy ? tally_->enter() : tally_->leave();
+    if (std::exchange(is_busy_, busy) != busy && in_flight_)
+      busy ? in_flight_->enter() : in_flight_->leave();
   }
 
-  Tally* const tally_;
+  InFlightCount* const in_flight_;
   std::mutex mutex_;
   std::condition_variable rung_;
   bool is_open_ = false, has_rung_ = false, is_busy_ = false, was_busy_ = false;

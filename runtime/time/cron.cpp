@@ -1,8 +1,8 @@
 #include <mainspring/cron.hpp>
 
 #include "base/suggest.hpp"
+#include "base/text.hpp"
 #include "time/cron_search.hpp"
-#include "time/text.hpp"
 
 #include <map>
 #include <mutex>

@@ -1,6 +1,6 @@
 // Puts what an expression means into words, so two spellings of one schedule read alike.
+#include "base/text.hpp"
 #include "time/cron_fields.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mainspring/cron.hpp>
-#include "time/text.hpp"
+#include "base/text.hpp"
 
 #include <array>
 #include <bitset>

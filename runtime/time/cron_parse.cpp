@@ -1,6 +1,6 @@
 #include "base/suggest.hpp"
+#include "base/text.hpp"
 #include "time/cron_fields.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 

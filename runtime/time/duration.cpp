@@ -1,7 +1,7 @@
 #include "time/duration.hpp"
 
 #include <mainspring/error.hpp>
-#include "time/text.hpp"
+#include "base/text.hpp"
 
 #include <fmt/core.h>
 

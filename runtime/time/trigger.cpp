@@ -1,7 +1,7 @@
 #include <mainspring/trigger.hpp>
 
+#include "base/text.hpp"
 #include "time/duration.hpp"
-#include "time/text.hpp"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 
 #include <mainspring/error.hpp>
 #include "base/suggest.hpp"
-#include "time/text.hpp"
+#include "base/text.hpp"
 #include "time/zone_table.hpp"
 
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 #include "time/zone_table.hpp"
 
 #include <mainspring/error.hpp>
-#include "time/text.hpp"
+#include "base/text.hpp"
 
 #include <cctz/time_zone.h>
 

@@ -65,10 +65,10 @@ class ScriptedStore final : public mainspring::Store {
     if (mode_ == Mode::away) throw mainspring::Error("the database is away");
   }
 
-  bool settle(std::int64_t id, const std::string& deed) {
+  bool settle(std::int64_t id, const std::string& action) {
     reach_database();
     if (id != call_id || !has_call_.exchange(false)) return false;
-    print("the store " + deed + " the call");
+    print("the store " + action + " the call");
     return true;
   }
 

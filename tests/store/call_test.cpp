@@ -1,7 +1,7 @@
 // What both stores promise of durable calls. It runs once for each.
 
 #include "courier.mainspring.hpp"
-#include "store/place.hpp"
+#include "store/database.hpp"
 #include "support/errors.hpp"
 
 #include <ctime>
@@ -26,8 +26,8 @@ bool has_failed_call(const Service& service) {
   return eventually([&] { return !service.store->failed_calls(1).empty(); });
 }
 
-std::string stored_calls(const Place& place) {
-  return place.sql("SELECT count(*) FROM mainspring_calls");
+std::string stored_calls(const Database& database) {
+  return database.sql("SELECT count(*) FROM mainspring_calls");
 }
 
 }  // namespace
@@ -35,29 +35,29 @@ std::string stored_calls(const Place& place) {
 TEST_SUITE_BEGIN("contract");
 
 TEST_CASE("a durable call is stored before it returns, and runs after a restart") {
-  const Place place;
+  const Database database;
   {
-    Service service(place);
+    Service service(database);
     add_courier(service).deliver("letter");
-    CHECK(stored_calls(place) == "1");
+    CHECK(stored_calls(database) == "1");
   }
-  Service service(place);
+  Service service(database);
   add_courier(service);
   service.app.start();
   CHECK(has_delivered(service, {"letter"}));
   service.app.stop();
-  CHECK(stored_calls(place) == "0");
+  CHECK(stored_calls(database) == "0");
 }
 
 TEST_CASE("a serial object's calls keep their arguments and their order, after its start hook") {
-  const Place place;
+  const Database database;
   const Entry entry{"a \"b\"", Entry::Side::credit, 90s, {{"tax", {1.5, std::nullopt}}}};
   {
-    Service service(place);
+    Service service(database);
     Journal& journal = service.app.add<Journal>();
     for (int number = 0; number < 30; ++number) journal.post(number, entry);
   }
-  Service service(place);
+  Service service(database);
   service.app.start();
   const Journal& journal = service.app.add<Journal>();
   CHECK(eventually([&] { return journal.count == 30; }));
@@ -67,8 +67,8 @@ TEST_CASE("a serial object's calls keep their arguments and their order, after i
 }
 
 TEST_CASE("calls from many threads each run once") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   Courier& courier = add_courier(service);
   service.app.start();
   {
@@ -88,9 +88,9 @@ TEST_CASE("calls from many threads each run once") {
 }
 
 TEST_CASE("a call that keeps failing is kept, and can be retried or discarded") {
-  const Place place;
+  const Database database;
   std::atomic<bool> is_home = false;
-  Service service(place, {.call_retries = 2, .call_backoff = 1ms});
+  Service service(database, {.call_retries = 2, .call_backoff = 1ms});
   Courier& courier = service.app.add<Courier>([&](const std::string& parcel) {
     if (!is_home) throw std::runtime_error("nobody at home");
     service.parcels.add(parcel);
@@ -118,14 +118,14 @@ TEST_CASE("a call that keeps failing is kept, and can be retried or discarded") 
   CHECK_FALSE(service.store->discard_call(call.id));
   CHECK(eventually([&] { return service.app.health().level == Health::Level::up; }));
   service.app.stop();
-  CHECK(stored_calls(place) == "0");
+  CHECK(stored_calls(database) == "0");
 }
 
 TEST_CASE("a call that no longer fits its method is kept and reported") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   add_courier(service).deliver("letter");
-  place.sql("UPDATE mainspring_calls SET arguments = '[42, 43]'");
+  database.sql("UPDATE mainspring_calls SET arguments = '[42, 43]'");
   service.app.start();
   REQUIRE(has_failed_call(service));
   CHECK(service.store->failed_calls(1)[0].arguments == "[42, 43]");
@@ -134,12 +134,12 @@ TEST_CASE("a call that no longer fits its method is kept and reported") {
 }
 
 TEST_CASE("a call whose method is gone waits for it, and is reported") {
-  const Place place;
+  const Database database;
   {
-    Service service(place);
+    Service service(database);
     add_courier(service, {"acme"}).deliver("letter");
   }
-  Service service(place);
+  Service service(database);
   add_courier(service, {"globex"});
   service.app.start();
   REQUIRE(eventually([&] { return service.has_logged("acme/Courier::deliver: stored calls"); }));
@@ -151,8 +151,8 @@ TEST_CASE("a call whose method is gone waits for it, and is reported") {
 }
 
 TEST_CASE("a stop waits for the running call, and leaves the others stored") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   service.app.add_executor("async", {.max_size = 1});
   Courier& courier = service.app.add<Courier>([&](const std::string& parcel) {
     service.parcels.add(parcel);
@@ -163,14 +163,14 @@ TEST_CASE("a stop waits for the running call, and leaves the others stored") {
   REQUIRE(has_delivered(service, {"a"}));
   service.app.stop();
   CHECK(service.parcels.all() == Lines{"a"});
-  CHECK(place.sql("SELECT count(*) FROM mainspring_calls WHERE node IS NULL AND attempts = 0") ==
+  CHECK(database.sql("SELECT count(*) FROM mainspring_calls WHERE node IS NULL AND attempts = 0") ==
         "2");
   check_error<CallError>([&] { courier.deliver("late"); }, "Courier::deliver");
 }
 
 TEST_CASE("a removed object's calls wait for the next of its name") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   Courier& courier = add_courier(service);
   courier.deliver("letter");
   check_error([&] { add_courier(service); }, "already a durable method named Courier::deliver");
@@ -181,8 +181,8 @@ TEST_CASE("a removed object's calls wait for the next of its name") {
 }
 
 TEST_CASE("a call can remove its own object, and another can take the name at once") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   service.app
       .add<Courier>(Instance{"acme"},
                     [&](const std::string& parcel) {
@@ -195,13 +195,13 @@ TEST_CASE("a call can remove its own object, and another can take the name at on
   CHECK(has_delivered(service, {"first", "second"}));
   service.app.stop();
   CHECK(service.errors.all().empty());
-  CHECK(stored_calls(place) == "0");
+  CHECK(stored_calls(database) == "0");
 }
 
 TEST_CASE("a claimed call does not start once its object is being removed") {
-  const Place place;
+  const Database database;
   Record<std::function<void()>> tasks;
-  Service service(place);
+  Service service(database);
   service.app.add_executor("held", make_executor([&](auto task) { tasks.add(task); }));
   service.app.add_executor("other", {.max_size = 1});
   service.app.set_async_executor("held");
@@ -212,13 +212,13 @@ TEST_CASE("a claimed call does not start once its object is being removed") {
   for (const auto& task : tasks.take()) task();
   service.app.stop();
   CHECK(service.parcels.all().empty());
-  CHECK(place.sql("SELECT count(*) FROM mainspring_calls WHERE node IS NULL AND attempts = 0") ==
+  CHECK(database.sql("SELECT count(*) FROM mainspring_calls WHERE node IS NULL AND attempts = 0") ==
         "1");
 }
 
 TEST_CASE("a method that always has calls does not shut out another") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   service.app.add_executor("async", {.max_size = 1});
   Courier* busy = nullptr;
   busy = &service.app.add<Courier>(Instance{"a"}, [&](const std::string& parcel) {
@@ -233,9 +233,9 @@ TEST_CASE("a method that always has calls does not shut out another") {
 }
 
 TEST_CASE("idle durable methods and serial objects do not slow a call") {
-  const Place place;
+  const Database database;
   std::promise<void> delivered;
-  Service service(place);
+  Service service(database);
   Courier& courier = service.app.add<Courier>(
       [&](const std::string&) { std::exchange(delivered, {}).set_value(); });
   service.app.start();
@@ -260,8 +260,8 @@ TEST_CASE("idle durable methods and serial objects do not slow a call") {
 
 TEST_CASE("a durable method needs a store, and its arguments have a limit") {
   check_error([] { App().add<Courier>(nullptr); }, "needs a store");
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   check_error([&] { add_courier(service).deliver(std::string(16 << 20, 'x')); }, "16 MiB");
 }
 

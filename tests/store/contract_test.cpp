@@ -1,7 +1,7 @@
 // What both stores promise of jobs. It runs once for each.
 
 #include "schedule/delegate.hpp"
-#include "store/place.hpp"
+#include "store/database.hpp"
 #include "support/errors.hpp"
 
 using namespace mainspring;
@@ -10,8 +10,8 @@ using namespace test;
 TEST_SUITE_BEGIN("contract");
 
 TEST_CASE("each slot runs once, with a growing fencing token") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   service.schedule("tick", fixed_rate(20ms));
   service.app.start();
   REQUIRE(service.has_run(10));
@@ -24,9 +24,9 @@ TEST_CASE("each slot runs once, with a growing fencing token") {
 }
 
 TEST_CASE("run_now runs a paused job") {
-  const Place place;
+  const Database database;
   Gate gate;
-  Service service(place);
+  Service service(database);
   const Job job = service.app.schedule("manual", fixed_rate(1h, 1h), [&] { gate.pass(); });
   service.app.start();
   job.pause();
@@ -39,11 +39,11 @@ TEST_CASE("run_now runs a paused job") {
 }
 
 TEST_CASE("history is bounded, the latest first, and readable after the App has gone") {
-  const Place place;
+  const Database database;
   std::shared_ptr<Store> store;
   std::vector<Run> runs;
   {
-    Service service(place, {.node = "here", .history = 3});
+    Service service(database, {.node = "here", .history = 3});
     service.schedule("busy", fixed_rate(1ms));
     service.app.start();
     REQUIRE(service.has_run(8));
@@ -59,15 +59,15 @@ TEST_CASE("history is bounded, the latest first, and readable after the App has 
     CHECK(history[i].fencing_token == runs[runs.size() - 1 - i].fencing_token);
     CHECK(history[i].node == "here");
   }
-  CHECK(place.sql("SELECT count(*) FROM mainspring_history") == "3");
+  CHECK(database.sql("SELECT count(*) FROM mainspring_history") == "3");
   CHECK(store->history("busy", 1).size() == 1);
   CHECK(store->history("unknown", 1).empty());
   CHECK(store->nodes().empty());
 }
 
 TEST_CASE("a fixed delay and a custom trigger follow the last run") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   const Job delayed = service.schedule("delayed", fixed_delay(30ms));
   const Job custom = service.schedule("custom", [](const TriggerContext& context) {
     return std::optional(context.last ? context.last->finished + 30ms : context.now);
@@ -82,9 +82,9 @@ TEST_CASE("a fixed delay and a custom trigger follow the last run") {
 }
 
 TEST_CASE("max_concurrent runs overlap, and no more") {
-  const Place place;
+  const Database database;
   Gate gate;
-  Service service(place, {.history = 1});
+  Service service(database, {.history = 1});
   const Job job =
       service.app.schedule("wide", fixed_rate(1ms), [&] { gate.pass(); }, {.max_concurrent = 3});
   service.schedule("witness", fixed_rate(10ms));
@@ -99,8 +99,8 @@ TEST_CASE("max_concurrent runs overlap, and no more") {
 }
 
 TEST_CASE("a timeout stops the run and is recorded") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   const Job job = service.app.schedule("slow", once(), until_stopped, {.timeout = 20ms});
   service.app.start();
   REQUIRE(has_recorded(job, 1));
@@ -109,8 +109,8 @@ TEST_CASE("a timeout stops the run and is recorded") {
 }
 
 TEST_CASE("cancel keeps a job in the store, and purge forgets it") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   service.app.start();
   const Job first = service.schedule("job", fixed_rate(1h));
   REQUIRE(has_recorded(first, 1));
@@ -121,15 +121,15 @@ TEST_CASE("cancel keeps a job in the store, and purge forgets it") {
 
   second.purge();
   CHECK(service.store->history("job", 10).empty());
-  CHECK(place.sql("SELECT count(*) FROM mainspring_history") == "0");
+  CHECK(database.sql("SELECT count(*) FROM mainspring_history") == "0");
   service.schedule("job", fixed_rate(1h));
   REQUIRE(service.has_run(2));
   CHECK(service.runs.all()[1].fencing_token > service.runs.all()[0].fencing_token);
 }
 
 TEST_CASE("a one-shot job that purges itself leaves nothing") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   service.app.start();
   service.app.schedule("job", once(), [&](const Run& run) {
     service.app.job("job").purge();
@@ -137,33 +137,33 @@ TEST_CASE("a one-shot job that purges itself leaves nothing") {
   });
   CHECK(service.has_run(1));
   service.app.stop();
-  CHECK(place.sql("SELECT count(*) FROM mainspring_jobs") == "0");
-  CHECK(place.sql("SELECT count(*) FROM mainspring_history") == "0");
+  CHECK(database.sql("SELECT count(*) FROM mainspring_jobs") == "0");
+  CHECK(database.sql("SELECT count(*) FROM mainspring_history") == "0");
   CHECK_FALSE(service.has_logged("refused"));
 }
 
 TEST_CASE("jobs that no node has had for the retention are deleted") {
-  const Place place;
+  const Database database;
   {
-    Service service(place);
+    Service service(database);
     for (int i = 0; i < 1100; ++i) service.schedule("gone " + std::to_string(i), once());
     service.schedule("kept", once());
     service.app.start();
     REQUIRE(service.has_run(1101));
   }
-  Service service(place, {.retention = 1s});
+  Service service(database, {.retention = 1s});
   service.schedule("kept", once());
   const Job cancelled = service.schedule("cancelled", fixed_rate(1h, 1h));
   service.app.start();
   cancelled.cancel();
-  CHECK(eventually([&] { return place.sql("SELECT count(*) FROM mainspring_jobs") == "1"; }));
-  CHECK(place.sql("SELECT count(*) FROM mainspring_history") == "1");
+  CHECK(eventually([&] { return database.sql("SELECT count(*) FROM mainspring_jobs") == "1"; }));
+  CHECK(database.sql("SELECT count(*) FROM mainspring_history") == "1");
   CHECK(service.runs.all().empty());
 }
 
 TEST_CASE("news of a cancelled job that comes late does not touch the next of its name") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   service.app.start();
   const Job old = service.schedule("job", fixed_rate(1h, 1h));
   old.cancel();
@@ -178,8 +178,8 @@ TEST_CASE("news of a cancelled job that comes late does not touch the next of it
 }
 
 TEST_CASE("a job can change itself, and a node-scoped one is not stored") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   const Job job =
       service.app.schedule("shy", fixed_rate(1ms), [&] { service.app.job("shy").pause(); });
   service.schedule("local", fixed_rate(10ms), {.scope = Scope::node});
@@ -188,13 +188,13 @@ TEST_CASE("a job can change itself, and a node-scoped one is not stored") {
   CHECK(service.has_run(service.runs.all().size() + 5));
   CHECK(job.status().counts.runs == 1);
   CHECK(service.runs.all()[0].fencing_token == 0);
-  CHECK(place.sql("SELECT count(*) FROM mainspring_jobs") == "1");
+  CHECK(database.sql("SELECT count(*) FROM mainspring_jobs") == "1");
 }
 
 TEST_CASE("a busy executor holds up only its own jobs, and claims no more than it can start") {
-  const Place place;
+  const Database database;
   Gate gate;
-  Service service(place);
+  Service service(database);
   service.app.add_executor("narrow", {.max_size = 2});
   std::vector<Job> slow;
   slow.reserve(6);
@@ -214,22 +214,22 @@ TEST_CASE("a busy executor holds up only its own jobs, and claims no more than i
 }
 
 TEST_CASE("thousands of jobs each run once") {
-  const Place place;
+  const Database database;
   constexpr std::size_t count = 2500;
-  Service service(place);
+  Service service(database);
   for (std::size_t i = 0; i < count; ++i) service.schedule("job " + std::to_string(i), once());
   service.app.start();
   CHECK(service.has_run(count));
   service.app.stop();
   CHECK(service.runs.all().size() == count);
-  CHECK(place.sql("SELECT count(*) FROM mainspring_history") == std::to_string(count));
+  CHECK(database.sql("SELECT count(*) FROM mainspring_history") == std::to_string(count));
 }
 
 TEST_CASE("names and errors stay text") {
-  const Place place;
+  const Database database;
   const std::string name =
       std::string("'); DROP TABLE mainspring_jobs; \\ \"{,}\" 订单 \xff") + '\0' + 'x';
-  Service service(place, {.node = name});
+  Service service(database, {.node = name});
   const Job job = service.app.schedule(
       name, once(), [] { throw std::runtime_error("'\xfe" + std::string(100'000, 'x')); });
   service.app.start();
@@ -240,9 +240,9 @@ TEST_CASE("names and errors stay text") {
 }
 
 TEST_CASE("applications share a database and nothing in it") {
-  const Place place;
-  Service shop(place, {.application = "shop"});
-  Service mail(place, {.application = "mail"});
+  const Database database;
+  Service shop(database, {.application = "shop"});
+  Service mail(database, {.application = "mail"});
   const Job shops = shop.schedule("job", fixed_rate(1h));
   const Job mails = mail.schedule("job", fixed_rate(1h));
   shop.app.start();
@@ -256,22 +256,22 @@ TEST_CASE("applications share a database and nothing in it") {
 }
 
 TEST_CASE("a newer format is refused untouched") {
-  const Place place;
-  Service{place}.app.start();
-  place.sql("UPDATE mainspring_format SET version = 99");
-  check_error([&] { Service{place}; }, "the store has format 99");
-  CHECK(place.sql("SELECT version FROM mainspring_format") == "99");
+  const Database database;
+  Service{database}.app.start();
+  database.sql("UPDATE mainspring_format SET version = 99");
+  check_error([&] { Service{database}; }, "the store has format 99");
+  CHECK(database.sql("SELECT version FROM mainspring_format") == "99");
 }
 
 TEST_CASE("a damaged row is reported, and holds up no other job") {
-  const Place place;
+  const Database database;
   {
-    Service service(place);
+    Service service(database);
     service.schedule("broken", fixed_rate(1h));
     service.app.start();
   }
-  place.sql("UPDATE mainspring_jobs SET state = '999999999999 1 '");
-  Service service(place);
+  database.sql("UPDATE mainspring_jobs SET state = '999999999999 1 '");
+  Service service(database);
   const Job broken = service.schedule("broken", fixed_rate(1h));
   service.schedule("sound", once());
   service.app.start();
@@ -284,7 +284,7 @@ TEST_CASE("a damaged row is reported, and holds up no other job") {
 }
 
 TEST_CASE("misuse is refused") {
-  const Place place;
+  const Database database;
   const std::pair<StoreOptions, const char*> rows[] = {{{.application = "a b"}, "application"},
                                                        {{.application = ""}, "application"},
                                                        {{.lease = 1ms}, "lease"},
@@ -293,15 +293,15 @@ TEST_CASE("misuse is refused") {
                                                        {{.retention = 0s}, "retention"},
                                                        {{.call_retries = -1}, "call_retries"},
                                                        {{.call_backoff = -1s}, "call_backoff"}};
-  for (const auto& row : rows) check_error([&] { (void)place.open(row.first); }, row.second);
-  check_error([&] { (void)place.open()->nodes(); }, "App::use");
+  for (const auto& row : rows) check_error([&] { (void)database.open(row.first); }, row.second);
+  check_error([&] { (void)database.open()->nodes(); }, "App::use");
 
-  Service service(place);
+  Service service(database);
   check_error([&] { App().use(service.store); }, "one App only");
-  check_error([&] { service.app.use(place.open({.application = "b"})); }, "only one store");
+  check_error([&] { service.app.use(database.open({.application = "b"})); }, "only one store");
   App started;
   started.start();
-  check_error([&] { started.use(place.open({.application = "b"})); }, "before the App starts");
+  check_error([&] { started.use(database.open({.application = "b"})); }, "before the App starts");
 }
 
 TEST_SUITE_END();

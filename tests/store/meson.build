@@ -8,7 +8,7 @@ store_test = executable(
   'store_test',
   'call_test.cpp',
   'contract_test.cpp',
-  'place.cpp',
+  'database.cpp',
   'postgres_test.cpp',
   'restart_test.cpp',
   'sqlite_test.cpp',

@@ -2,7 +2,7 @@
 
 #include <mainspring/postgres.hpp>
 #include "courier.mainspring.hpp"
-#include "store/place.hpp"
+#include "store/database.hpp"
 
 using namespace mainspring;
 using namespace test;
@@ -17,8 +17,8 @@ const StoreOptions sleepy{.lease = 1h};
 TEST_SUITE_BEGIN("postgres");
 
 TEST_CASE("changes are shared at once, and a cancel is local") {
-  const Place place;
-  Service a(place, sleepy), b(place, sleepy);
+  const Database database;
+  Service a(database, sleepy), b(database, sleepy);
   const Job here = a.schedule("job", fixed_rate(1h, 1h));
   const Job there = b.schedule("job", fixed_rate(1h, 1h));
   a.app.start();
@@ -37,9 +37,9 @@ TEST_CASE("changes are shared at once, and a cancel is local") {
 }
 
 TEST_CASE("a node takes the jobs and calls that a full one cannot start") {
-  const Place place;
+  const Database database;
   Gate gate;
-  Service full(place, sleepy), free(place, sleepy);
+  Service full(database, sleepy), free(database, sleepy);
   full.app.add_executor("one", {.max_size = 1});
   full.app.set_async_executor("one");
   full.app.set_scheduler_executor("one");
@@ -57,9 +57,9 @@ TEST_CASE("a node takes the jobs and calls that a full one cannot start") {
 }
 
 TEST_CASE("a claim that does not get to start is given back") {
-  const Place place;
+  const Database database;
   Record<std::function<void()>> never_run;
-  Service stalled(place, {.lease = 1s}), sound(place, {.lease = 1s});
+  Service stalled(database, {.lease = 1s}), sound(database, {.lease = 1s});
   stalled.app.add_executor("pit", make_executor([&](auto task) { never_run.add(task); }));
   stalled.schedule("job", once(), {.executor = "pit"});
   stalled.app.start();
@@ -73,8 +73,8 @@ TEST_CASE("a claim that does not get to start is given back") {
 }
 
 TEST_CASE("a job that only another node has outlasts the retention") {
-  const Place place;
-  Service owner(place), other(place, {.retention = 1s});
+  const Database database;
+  Service owner(database), other(database, {.retention = 1s});
   owner.schedule("job", once());
   owner.app.start();
   REQUIRE(eventually([&] { return !owner.store->history("job", 1).empty(); }));
@@ -82,16 +82,16 @@ TEST_CASE("a job that only another node has outlasts the retention") {
   other.app.start();
   witness.cancel();
   CHECK(eventually([&] {
-    return place.sql("SELECT count(*) FROM mainspring_jobs WHERE name = 'witness'") == "0";
+    return database.sql("SELECT count(*) FROM mainspring_jobs WHERE name = 'witness'") == "0";
   }));
   CHECK(owner.store->history("job", 1).size() == 1);
   CHECK(owner.runs.all().size() == 1);
 }
 
 TEST_CASE("a lease is renewed past the deadline of a stop") {
-  const Place place;
+  const Database database;
   Gate gate;
-  Service service(place, {.lease = 1s});
+  Service service(database, {.lease = 1s});
   const Job job = service.app.schedule("stubborn", once(), [&] { gate.pass(); });
   service.app.start();
   CHECK(eventually([&] { return gate.waiting == 1; }));
@@ -103,13 +103,13 @@ TEST_CASE("a lease is renewed past the deadline of a stop") {
 }
 
 TEST_CASE("an idle node asks nothing between renewals") {
-  const Place place;
-  Service idle(place, sleepy);
+  const Database database;
+  Service idle(database, sleepy);
   idle.schedule("job", cron("@yearly", "UTC"));
   idle.app.start();
-  const std::string label = "mainspring-" + place.sql("SELECT id FROM mainspring_nodes");
+  const std::string label = "mainspring-" + database.sql("SELECT id FROM mainspring_nodes");
   CHECK(eventually([&] {
-    return place.sql(
+    return database.sql(
                "SELECT max(query_start) < now() - interval '1.5s' FROM pg_stat_activity "
                "WHERE application_name = '" +
                label + "'") == "t";
@@ -117,27 +117,28 @@ TEST_CASE("an idle node asks nothing between renewals") {
 }
 
 TEST_CASE("a step of the database's clock is noticed") {
-  const Place place;
-  Service service(place, {.lease = 1s});
+  const Database database;
+  Service service(database, {.lease = 1s});
   service.schedule("job", once(1h));
   service.app.start();
-  place.sql(
+  database.sql(
       "CREATE OR REPLACE FUNCTION mainspring_now() RETURNS bigint LANGUAGE sql STABLE AS "
       "'SELECT (extract(epoch FROM statement_timestamp()) * 1000 + 3600000)::bigint * 1000000'");
   CHECK(service.has_run(1));
 }
 
 TEST_CASE("a URL is read as people save it") {
-  const Place place;
+  const Database database;
   App app;
-  CHECK_NOTHROW(app.use(postgres("\xef\xbb\xbf PostgreSQL" + place.address.substr(10) + " \r\n")));
+  CHECK_NOTHROW(
+      app.use(postgres("\xef\xbb\xbf PostgreSQL" + database.address.substr(10) + " \r\n")));
   app.start();
   CHECK(app.health().level == Health::Level::up);
 }
 
 TEST_CASE("a refused login or a bad URL is an error that does not hold the password") {
-  const Place place;
-  const std::string server = place.address.substr(place.address.find('@'));
+  const Database database;
+  const std::string server = database.address.substr(database.address.find('@'));
   const std::pair<std::string, const char*> rows[] = {
       {"postgresql://mainspring:hunter2" + server, "password authentication failed"},
       {"postgresql://mainspring:a@hunter2" + server, "%40"},
@@ -146,7 +147,7 @@ TEST_CASE("a refused login or a bad URL is an error that does not hold the passw
       {"postgre://mainspring:hunter2" + server, "cannot read the URL"},
       {"password='hunter2", "cannot read the URL"},
       {"postgresql://127.0.0.1:hunter2", "port"},
-      {place.address + "&user=mainspring%3BPassword%3Dhunter2", "inside its user"},
+      {database.address + "&user=mainspring%3BPassword%3Dhunter2", "inside its user"},
       {" ", "the URL is empty"}};
   for (const auto& row : rows) {
     const std::string message = error_of([&] { App().use(postgres(row.first)); });

@@ -1,6 +1,6 @@
 // What both stores keep across a restart or a deploy. It runs once for each.
 
-#include "store/place.hpp"
+#include "store/database.hpp"
 
 using namespace mainspring;
 using namespace test;
@@ -8,16 +8,16 @@ using namespace test;
 TEST_SUITE_BEGIN("contract");
 
 TEST_CASE("next and last runs survive a restart") {
-  const Place place;
+  const Database database;
   JobStatus before;
   {
-    Service service(place);
+    Service service(database);
     const Job job = service.schedule("hourly", fixed_rate(1h));
     service.app.start();
     REQUIRE(has_recorded(job, 1));
     before = job.status();
   }
-  Service service(place);
+  Service service(database);
   const Job job = service.schedule("hourly", fixed_rate(1h));
   service.app.start();
   const JobStatus after = job.status();
@@ -29,14 +29,14 @@ TEST_CASE("next and last runs survive a restart") {
 }
 
 TEST_CASE("a resume and a purge before the start reach the store") {
-  const Place place;
+  const Database database;
   {
-    Service service(place);
+    Service service(database);
     for (const char* name : {"resumed", "purged"})
       service.schedule(name, fixed_rate(1h, 1h)).pause();
     service.app.start();
   }
-  Service service(place);
+  Service service(database);
   service.schedule("resumed", fixed_rate(1h, 1h)).resume();
   service.schedule("purged", fixed_rate(1h, 1h)).purge();
   service.schedule("purged", fixed_rate(1h, 1h));
@@ -46,10 +46,10 @@ TEST_CASE("a resume and a purge before the start reach the store") {
 }
 
 TEST_CASE("a deploy that only moves a job's bounds keeps it in step, and repeats nothing") {
-  const Place place;
+  const Database database;
   std::optional<TimePoint> next;
   for (const auto days : {100, 200}) {
-    Service service(place);
+    Service service(database);
     const JobOptions options{.end_at = system_clock()->now() + days * 24h};
     const Job single = service.schedule("single", once(), options);
     const Job hourly = service.schedule("hourly", fixed_rate(1h), options);
@@ -63,11 +63,11 @@ TEST_CASE("a deploy that only moves a job's bounds keeps it in step, and repeats
 }
 
 TEST_CASE("a pause and a reschedule survive restarts, until the declared trigger changes") {
-  const Place place;
+  const Database database;
   const Trigger nightly = cron("0 0 1 * * ?", "Asia/Shanghai");
   const Trigger weekly = cron("0 0 9 ? * 2", "GMT+8", Dialect::quartz);
   const auto restart = [&](const Trigger& declared, const std::function<void(const Job&)>& check) {
-    Service service(place);
+    Service service(database);
     const Job job = service.schedule("report", declared);
     service.app.start();
     check(job);
@@ -91,19 +91,19 @@ TEST_CASE("a pause and a reschedule survive restarts, until the declared trigger
 }
 
 TEST_CASE("a pending retry survives a restart, and retries run out") {
-  const Place place;
+  const Database database;
   Record<Run> runs;
   const auto fail = [&](const Run& run) {
     runs.add(run);
     throw std::runtime_error("no luck");
   };
   {
-    Service service(place);
+    Service service(database);
     service.app.schedule("flaky", once(), fail, {.retries = 2, .backoff = 300ms});
     service.app.start();
     REQUIRE(eventually([&] { return !runs.all().empty(); }));
   }
-  Service service(place);
+  Service service(database);
   const Job job = service.app.schedule("flaky", once(), fail, {.retries = 2, .backoff = 300ms});
   service.app.start();
   REQUIRE(eventually([&] { return job.status().state == JobState::finished; }));

@@ -2,7 +2,7 @@
 
 #include <mainspring/sqlite.hpp>
 #include "courier.mainspring.hpp"
-#include "store/place.hpp"
+#include "store/database.hpp"
 #include "support/errors.hpp"
 
 #include <fstream>
@@ -31,10 +31,10 @@ TEST_CASE("downtime follows the misfire policy") {
                                             {Misfire::skip, {"00:50"}},
                                             {Misfire::all, {"00:20", "00:30", "00:40", "00:50"}}};
   for (const auto& [misfire, wanted] : rows) {
-    const Place place;
+    const Database database;
     const auto clock = std::make_shared<ManualClock>();
     const auto live_for = [&, policy = misfire](Duration time) {
-      Service service(place, {}, clock);
+      Service service(database, {}, clock);
       service.schedule("job", cron("*/10 * * * *", "UTC"), {.misfire = policy});
       service.app.start();
       clock->advance(time);
@@ -47,9 +47,9 @@ TEST_CASE("downtime follows the misfire policy") {
 }
 
 TEST_CASE("stored jobs keep the rules of time") {
-  const Place place;
+  const Database database;
   const auto clock = std::make_shared<ManualClock>();
-  Service service(place, {}, clock);
+  Service service(database, {}, clock);
   const TimePoint start = clock->now();
   const Trigger every_ten = cron("*/10 * * * *", "UTC");
   service.app.start();
@@ -116,7 +116,7 @@ TEST_CASE("stored jobs keep the rules of time") {
   SUBCASE("an idle store writes nothing") {
     service.schedule("job", cron("@yearly", "UTC"));
     clock->advance(1s);
-    std::ifstream log(place.address + "-wal", std::ios::ate);
+    std::ifstream log(database.address + "-wal", std::ios::ate);
     const auto size = log.tellg();
     clock->advance(2400h);
     CHECK(log.seekg(0, std::ios::end).tellg() == size);
@@ -124,15 +124,15 @@ TEST_CASE("stored jobs keep the rules of time") {
 }
 
 TEST_CASE("finished jobs beyond the limit are let go, unless they have a handle") {
-  const Place place;
-  Service service(place);
+  const Database database;
+  Service service(database);
   const Job held = service.schedule("held", once());
   service.app.start();
   REQUIRE(eventually([&] { return held.status().counts.runs == 1; }));
   const std::size_t count = max_finished_jobs + 500;
   for (std::size_t i = 0; i < count; ++i) service.schedule(std::to_string(i), once());
   CHECK(eventually([&] {
-    return place.sql("SELECT count(*) FROM mainspring_history") == std::to_string(count + 1);
+    return database.sql("SELECT count(*) FROM mainspring_history") == std::to_string(count + 1);
   }));
   service.app.stop();
   CHECK(service.app.jobs().size() == max_finished_jobs);
@@ -140,19 +140,19 @@ TEST_CASE("finished jobs beyond the limit are let go, unless they have a handle"
 }
 
 TEST_CASE("a job is kept for 30 days from when a node last had it") {
-  const Place place;
+  const Database database;
   const auto clock = std::make_shared<ManualClock>();
   StoreOptions options;
   SUBCASE("by default") {}
   SUBCASE("or for good") { options.retention = Duration::max(); }
-  Service service(place, options, clock);
+  Service service(database, options, clock);
   service.app.start();
   const auto come_and_go = [&](int days_away) {
     const Job job = service.schedule("job", once());
     clock->advance(1s);
     job.cancel();
     clock->advance(std::chrono::days(days_away));
-    return place.sql("SELECT count(*) FROM mainspring_jobs");
+    return database.sql("SELECT count(*) FROM mainspring_jobs");
   };
   CHECK(come_and_go(29) == "1");
   CHECK(come_and_go(29) == "1");
@@ -161,9 +161,9 @@ TEST_CASE("a job is kept for 30 days from when a node last had it") {
 }
 
 TEST_CASE("the waiting calls of a removed object are reported") {
-  const Place place;
+  const Database database;
   const auto clock = std::make_shared<ManualClock>();
-  Service service(place, {.call_backoff = 10s}, clock);
+  Service service(database, {.call_backoff = 10s}, clock);
   Courier& courier =
       service.app.add<Courier>([](const std::string&) { throw std::runtime_error("not now"); });
   service.app.start();
@@ -175,19 +175,19 @@ TEST_CASE("the waiting calls of a removed object are reported") {
 }
 
 TEST_CASE("a second user of a file is refused until the first has stopped") {
-  const Place place;
-  Service first(place);
-  check_error([&] { Service{place}; }, "another App of the application 'default' is using it");
+  const Database database;
+  Service first(database);
+  check_error([&] { Service{database}; }, "another App of the application 'default' is using it");
   first.app.stop();
-  CHECK_NOTHROW(Service{place});
+  CHECK_NOTHROW(Service{database});
 }
 
 TEST_CASE("a file that cannot be a store is named, and left as it is") {
-  const Place place;
-  std::ofstream(place.address) << std::string(200, 'x');
-  check_error([&] { Service{place}; }, place.address + "': file is not a database");
-  CHECK(std::ifstream(place.address, std::ios::ate).tellg() == 200);
-  check_error([&] { App().use(sqlite(place.address + ".d/jobs.db")); }, "unable to open");
+  const Database database;
+  std::ofstream(database.address) << std::string(200, 'x');
+  check_error([&] { Service{database}; }, database.address + "': file is not a database");
+  CHECK(std::ifstream(database.address, std::ios::ate).tellg() == 200);
+  check_error([&] { App().use(sqlite(database.address + ".d/jobs.db")); }, "unable to open");
   check_error([] { App().use(sqlite(":memory:")); }, "needs the path of a file");
   check_error([] { App().use(sqlite("")); }, "needs the path of a file");
 }

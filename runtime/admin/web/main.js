@@ -109,12 +109,12 @@ async function act(path, describe) {
   refreshAll();
 }
 
-const DEEDS = { pause: "Paused", resume: "Resumed", run: "Asked for a run of", retry: "Retrying", discard: "Discarded" };
+const ACTIONS = { pause: "Paused", resume: "Resumed", run: "Asked for a run of", retry: "Retrying", discard: "Discarded" };
 
-onAction("steer", ({ id, verb }) => act(`jobs/${id}/${verb}`, (job) => `${DEEDS[verb]} ${job.name}`));
+onAction("control", ({ id, verb }) => act(`jobs/${id}/${verb}`, (job) => `${ACTIONS[verb]} ${job.name}`));
 onAction("settle", ({ id, verb }) => {
   if (verb === "discard" && !confirm("Discard this call? It will never run.")) return;
-  act(`failed-calls/${id}/${verb}`, () => `${DEEDS[verb]} call ${id}`);
+  act(`failed-calls/${id}/${verb}`, () => `${ACTIONS[verb]} call ${id}`);
 });
 
 // Signing in

@@ -46,8 +46,8 @@ export function jobButtons(job) {
                   "aria-label": `${text}: ${job.name}` },
       icon(verb), h("span", {}, text));
   return [
-    job.state === "paused" ? button("steer", "resume", "Resume") : button("steer", "pause", "Pause"),
-    button("steer", "run", "Run now"),
+    job.state === "paused" ? button("control", "resume", "Resume") : button("control", "pause", "Pause"),
+    button("control", "run", "Run now"),
     button("reschedule", "reschedule", "Reschedule"),
   ];
 }

@@ -24,9 +24,9 @@ class CallSite {
   template <class F>
   void post(F&& body) const {
     if constexpr (std::is_void_v<std::invoke_result_t<std::decay_t<F>&>>) {
-      detail::Ticket ticket(*route_);
-      const bool accepted = ticket.accepted();
-      Task task = detail::PostedCall<std::decay_t<F>>{std::move(ticket), std::forward<F>(body)};
+      detail::WorkGuard guard(*route_);
+      const bool accepted = guard.accepted();
+      Task task = detail::PostedCall<std::decay_t<F>>{std::move(guard), std::forward<F>(body)};
       accepted ? send(task) : refuse(task);
     } else {
       submit(std::forward<F>(body));

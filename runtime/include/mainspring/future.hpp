@@ -100,10 +100,10 @@ class Future {
     if (!ready()) detail::FutureCore::wait(state_, std::nullopt);
   }
 
-  /// Blocks for at most `patience` of real time, and returns whether it is complete.
-  bool wait_for(std::chrono::nanoseconds patience) const {
+  /// Blocks for at most `timeout` of real time, and returns whether it is complete.
+  bool wait_for(std::chrono::nanoseconds timeout) const {
     require_valid();
-    return ready() || detail::FutureCore::wait(state_, patience);
+    return ready() || detail::FutureCore::wait(state_, timeout);
   }
 
   /// Waits, and returns the value or throws the error.

@@ -7,12 +7,12 @@ namespace mainspring::detail {
 struct CarriedContext;
 
 /// One accepted call. While it or a copy lives, the App does not destroy the call's object.
-class Ticket {
+class WorkGuard {
  public:
   /// While it lives, what this thread does is part of the call, so it never waits for the call.
   class Inside {
    public:
-    explicit Inside(const Ticket& ticket) noexcept;
+    explicit Inside(const WorkGuard& guard) noexcept;
     Inside(const Inside&) = delete;
     ~Inside();
 
@@ -21,13 +21,13 @@ class Ticket {
   };
 
   /// Takes the caller's context, too.
-  explicit Ticket(Route& route);
-  Ticket(const Ticket& other) noexcept;
-  Ticket(Ticket&& other) noexcept
+  explicit WorkGuard(Route& route);
+  WorkGuard(const WorkGuard& other) noexcept;
+  WorkGuard(WorkGuard&& other) noexcept
       : route_(other.route_),
         context_(other.context_),
         counted_(std::exchange(other.counted_, false)) {}
-  ~Ticket() {
+  ~WorkGuard() {
     if (counted_) release();
   }
 
@@ -55,26 +55,26 @@ template <class F>
 class PostedCall {
  public:
   template <class Body>
-  PostedCall(Ticket&& ticket, Body&& body)
-      : ticket_(std::move(ticket)), body_(std::forward<Body>(body)) {}
+  PostedCall(WorkGuard&& guard, Body&& body)
+      : guard_(std::move(guard)), body_(std::forward<Body>(body)) {}
   PostedCall(PostedCall&& other) noexcept(std::is_nothrow_move_constructible_v<F>)
-      : ticket_(std::move(other.ticket_)), body_(std::move(other.body_)) {}
+      : guard_(std::move(other.guard_)), body_(std::move(other.body_)) {}
   ~PostedCall() {
-    if (std::is_trivially_destructible_v<F> || !ticket_.accepted()) {
+    if (std::is_trivially_destructible_v<F> || !guard_.accepted()) {
       body_.~F();
     } else {
-      const Ticket::Inside inside(ticket_);
+      const WorkGuard::Inside inside(guard_);
       body_.~F();
     }
   }
 
   void operator()() noexcept {
-    if (auto error = ticket_.run(body_)) ticket_.report(std::move(error));
+    if (auto error = guard_.run(body_)) guard_.report(std::move(error));
   }
-  void refuse(Refusal reason) noexcept { ticket_.report(ticket_.refusal(reason)); }
+  void refuse(Refusal reason) noexcept { guard_.report(guard_.refusal(reason)); }
 
  private:
-  Ticket ticket_;
+  WorkGuard guard_;
   union {
     F body_;  // The arguments' destructors are part of the call.
   };
@@ -89,11 +89,11 @@ class CallState final : public FutureState<R> {
  public:
   template <class Body>
   CallState(const std::shared_ptr<Route>& route, Body&& body)
-      : ticket_(*route), body_(std::in_place, std::forward<Body>(body)) {
+      : guard_(*route), body_(std::in_place, std::forward<Body>(body)) {
     this->queue_on(route);
   }
 
-  [[nodiscard]] bool accepted() const noexcept { return ticket_.accepted(); }
+  [[nodiscard]] bool accepted() const noexcept { return guard_.accepted(); }
 
   /// What the executor holds.
   struct Handle {
@@ -104,10 +104,10 @@ class CallState final : public FutureState<R> {
     }
     void refuse(Refusal reason) noexcept {
       if (!state->claim()) return;
-      Ticket& ticket = state->ticket_;
-      Turn turn{std::move(ticket), std::move(state)};
-      const Ticket::Inside inside(turn.ticket);
-      turn.call().fail(turn.ticket.refusal(reason));
+      WorkGuard& guard = state->guard_;
+      Turn turn{std::move(guard), std::move(state)};
+      const WorkGuard::Inside inside(turn.guard);
+      turn.call().fail(turn.guard.refusal(reason));
     }
     [[nodiscard]] bool spent() const noexcept { return !state->queued(); }
   };
@@ -116,42 +116,42 @@ class CallState final : public FutureState<R> {
   // Ends a call in order: the arguments go, then the state (which may report an unread error), and
   // only then does the call stop counting as pending.
   struct Turn {
-    Ticket ticket;
+    WorkGuard guard;
     std::shared_ptr<FutureState<R>> state;
 
-    Turn(Ticket held, std::shared_ptr<FutureState<R>> owner) noexcept
-        : ticket(std::move(held)), state(std::move(owner)) {}
+    Turn(WorkGuard held, std::shared_ptr<FutureState<R>> owner) noexcept
+        : guard(std::move(held)), state(std::move(owner)) {}
     Turn(Turn&&) noexcept = default;
     ~Turn() {
       if (!state) return;
-      const Ticket::Inside inside(ticket);
+      const WorkGuard::Inside inside(guard);
       call().body_.reset();
       state.reset();
     }
-    [[nodiscard]] Ticket::Inside enter() const noexcept { return Ticket::Inside(ticket); }
+    [[nodiscard]] WorkGuard::Inside enter() const noexcept { return WorkGuard::Inside(guard); }
     [[nodiscard]] CallState& call() const noexcept { return static_cast<CallState&>(*state); }
   };
 
   void run_claimed(std::shared_ptr<FutureCore>&& self) noexcept override {
-    Turn turn{std::move(ticket_), std::static_pointer_cast<FutureState<R>>(std::move(self))};
+    Turn turn{std::move(guard_), std::static_pointer_cast<FutureState<R>>(std::move(self))};
     bool started = false;
     bool finished = true;
     auto work = [&] {
       started = true;
       finished = detail::fulfil(
           turn.state, [&] { return detail::start(*body_); },
-          [&] { return Turn{turn.ticket, turn.state}; });
+          [&] { return Turn{turn.guard, turn.state}; });
     };
-    if (auto error = turn.ticket.run(work)) {
-      const Ticket::Inside inside(turn.ticket);
-      started ? turn.ticket.report(std::move(error)) : this->fail(std::move(error));
+    if (auto error = turn.guard.run(work)) {
+      const WorkGuard::Inside inside(turn.guard);
+      started ? turn.guard.report(std::move(error)) : this->fail(std::move(error));
     }
     if (finished) return;
-    const Ticket::Inside inside(turn.ticket);
+    const WorkGuard::Inside inside(turn.guard);
     turn.state.reset();
   }
 
-  Ticket ticket_;
+  WorkGuard guard_;
   std::optional<F> body_;
 };
 

@@ -36,9 +36,9 @@ class FutureCore {
   [[nodiscard]] bool ready() const noexcept {
     return (flags_.load(std::memory_order_acquire) & is_ready) != 0;
   }
-  /// Returns whether `state` is complete. Without `patience`, it always is.
+  /// Returns whether `state` is complete. Without `timeout`, it always is.
   static bool wait(const std::shared_ptr<FutureCore>& state,
-                   std::optional<std::chrono::nanoseconds> patience);
+                   std::optional<std::chrono::nanoseconds> timeout);
   void when_ready(std::unique_ptr<Continuation> continuation) noexcept;
 
   void complete() noexcept;

@@ -153,7 +153,8 @@ inline constexpr bool is_plain_text =
 template <class... All>
 constexpr std::size_t room_for_text() {
   constexpr std::size_t word = sizeof(void*);
-  constexpr std::size_t words = (Task::inline_size - sizeof(mainspring::detail::Ticket)) / word - 1;
+  constexpr std::size_t words =
+      (Task::inline_size - sizeof(mainspring::detail::WorkGuard)) / word - 1;
   const std::size_t texts = (std::size_t{is_plain_text<All>} + ...);
   const std::size_t others =
       ((is_plain_text<All> ? 0 : (sizeof(Owned<All>) + word - 1) / word) + ...);

@@ -1,4 +1,4 @@
-#include "store/job_desk.hpp"
+#include "store/job_worker.hpp"
 
 #include <fmt/core.h>
 
@@ -13,8 +13,8 @@ struct JobClaim : Claim {
     void operator()() noexcept { stop.request_stop(); }
   };
 
-  JobClaim(Tray& tray, const Visit& visit, const std::stop_token& term)
-      : Claim(tray, visit.local->lane, term),
+  JobClaim(CompletionQueue& completions, const Visit& visit, const std::stop_token& term)
+      : Claim(completions, visit.local->lane, term),
         entry(visit.entry),
         run(*visit.claimed),
         timeout(visit.local->declared.policy.options.timeout),
@@ -46,7 +46,7 @@ struct JobClaim : Claim {
 
 // A fault in one job's row must not hold up the others.
 template <class F>
-void guard(Visit& visit, const std::string& text, F work) {
+void with_row(Visit& visit, const std::string& text, F work) {
   try {
     visit.state = Tables::is_blank(text) ? SharedJob() : decode<SharedJob>(text);
     work();
@@ -60,7 +60,7 @@ void guard(Visit& visit, const std::string& text, F work) {
 
 }  // namespace
 
-struct JobDesk::Batch {
+struct JobWorker::Batch {
   std::vector<Visit> visits;
   std::function<void(JobEditor&)> edit{};
 
@@ -68,54 +68,54 @@ struct JobDesk::Batch {
   std::vector<std::string> warnings{}, faults{};
 };
 
-void JobDesk::work() {
+void JobWorker::work() {
   if (node_.is_claiming) ask_triggers();
   const std::stop_token term = node_.lease.term();
   Batch batch;
   {
-    Session::Turn turn(node_.session);
-    for (const std::shared_ptr<Claim>& claim : tray_.take()) {
+    Session::Lock session(node_.session);
+    for (const std::shared_ptr<Claim>& claim : completions_.take()) {
       const auto& ended = static_cast<const JobClaim&>(*claim);
-      agenda.note_end(*ended.entry, {ended.run.token, ended.ending});
+      cache.note_end(*ended.entry, {ended.run.token, ended.ending});
     }
-    batch.visits = agenda.plan();
+    batch.visits = cache.plan();
     if (batch.visits.empty()) return;
-    transact(turn, batch);
+    transact(session, batch);
   }
   // Users' code may run from here on, and may change jobs.
   for (const Visit& visit : batch.visits) {
     if (visit.claimed) launch(visit, term);
   }
   report(batch);
-  agenda.forget_finished();
+  cache.forget_finished();
 }
 
-void JobDesk::ask_triggers() {
-  for (Question& question : agenda.questions()) {
+void JobWorker::ask_triggers() {
+  for (Question& question : cache.questions()) {
     bool succeeded = false;
     scheduler_.ask_for_delegate(question.local->job, [&] {
       question.answer.slot = ask_custom_trigger(question.local->declared.trigger, question.context);
       succeeded = true;
     });
-    agenda.answer(question, succeeded);
+    cache.answer(question, succeeded);
   }
 }
 
-void JobDesk::change(const std::string& name, const std::function<void(JobEditor&)>& edit) {
+void JobWorker::change(const std::string& name, const std::function<void(JobEditor&)>& edit) {
   const Duration give_up = node_.real_clock->uptime() + node_.options.timeout;
   for (;; node_.real_clock->sleep_for(lock_delay)) {
     Batch batch{.visits = {}, .edit = edit};
     {
-      Session::Turn turn(node_.session);
-      std::optional<Visit> visit = agenda.plan(name);
+      Session::Lock session(node_.session);
+      std::optional<Visit> visit = cache.plan(name);
       if (!visit || visit->withdrawn) return;
       batch.visits.push_back(std::move(*visit));
-      transact(turn, batch);
+      transact(session, batch);
     }
     node_.wakeup->ring();
     report(batch);
     const Visit& visit = batch.visits.front();
-    if (visit.was_tended) return;
+    if (visit.was_updated) return;
     if (!visit.fault.empty()) throw Error("cannot change " + name + ": " + visit.fault);
     if (node_.real_clock->uptime() > give_up) {
       throw Error("cannot change " + name + ": another session keeps its row locked");
@@ -123,59 +123,59 @@ void JobDesk::change(const std::string& name, const std::function<void(JobEditor
   }
 }
 
-void JobDesk::purge(const std::string& name) {
-  Session::Turn turn(node_.session);
-  turn.transact([&](Tables& tables) { tables.erase_job(name); });
-  if (std::optional<Visit> visit = agenda.plan(name)) {
+void JobWorker::purge(const std::string& name) {
+  Session::Lock session(node_.session);
+  session.transact([&](Tables& tables) { tables.erase_job(name); });
+  if (std::optional<Visit> visit = cache.plan(name)) {
     visit->purpose = Purpose::read;
     visit->row = 0;
     visit->state.emplace();
-    agenda.merge({&*visit, 1});
+    cache.merge({&*visit, 1});
   }
   node_.wakeup->ring();
 }
 
-void JobDesk::transact(Session::Turn& turn, Batch& batch) {
+void JobWorker::transact(Session::Lock& session, Batch& batch) {
   try {
-    turn.transact([&](Tables& tables) {
-      enrol(tables, batch);
-      tend(tables, batch);
+    session.transact([&](Tables& tables) {
+      insert(tables, batch);
+      update(tables, batch);
     });
   } catch (...) {
     // It may have been committed all the same.
-    News unread;
+    Notification unread;
     for (const Visit& visit : batch.visits) unread.jobs.push_back(visit.row);
-    agenda.doubt(unread);
+    cache.invalidate(unread);
     node_.wakeup->ring();
     throw;
   }
-  batch.faults = agenda.merge(batch.visits);
+  batch.faults = cache.merge(batch.visits);
 }
 
 // This is the only statement that can wait for another node, and it comes before any lock.
-void JobDesk::enrol(Tables& tables, Batch& batch) {
+void JobWorker::insert(Tables& tables, Batch& batch) {
   std::vector<std::string> names;
   for (const Visit& visit : batch.visits) {
     if (visit.row == 0 && !visit.withdrawn) names.push_back(visit.entry->name);
   }
-  auto rows = tables.enrol_jobs(std::move(names));
+  auto rows = tables.insert_jobs(std::move(names));
   for (Visit& visit : batch.visits) {
     if (visit.row != 0) continue;
     visit.row = rows[visit.entry->name];
-    visit.was_tended = visit.withdrawn;
+    visit.was_updated = visit.withdrawn;
   }
 }
 
-void JobDesk::tend(Tables& tables, Batch& batch) {
+void JobWorker::update(Tables& tables, Batch& batch) {
   std::vector<RowId> wanted, unlocked;
   for (const Visit& visit : batch.visits) {
     if (visit.purpose != Purpose::read) wanted.push_back(visit.row);
   }
   const Tables::States locked = tables.lock_jobs(wanted);
-  // After the locks, so that every node that a row names is on the roll unless it has gone.
-  const Roll roll = locked.empty() ? Roll() : node_.lease.call_roll(tables);
+  // After the locks, so that every node that a row names is a member unless it has gone.
+  const Membership membership = locked.empty() ? Membership() : node_.lease.read_membership(tables);
 
-  News news;
+  Notification notification;
   std::vector<std::string> states;
   states.reserve(locked.size());
   batch.history.reserve(locked.size());
@@ -185,25 +185,25 @@ void JobDesk::tend(Tables& tables, Batch& batch) {
       if (visit.purpose != Purpose::claim) unlocked.push_back(visit.row);
       continue;
     }
-    guard(visit, found->second, [&] {
-      tend(visit, batch, roll);
+    with_row(visit, found->second, [&] {
+      update(visit, batch, membership);
       std::string state = encode(*visit.state);
-      visit.was_tended = true;
+      visit.was_updated = true;
       visit.has_changed = state != found->second;
       if (!visit.has_changed) return;
-      news.jobs.push_back(visit.row);
+      notification.jobs.push_back(visit.row);
       states.push_back(std::move(state));
     });
   }
-  tables.write_jobs(news.jobs, states);
+  tables.write_jobs(notification.jobs, states);
   if (node_.options.history != 0) tables.write_history(batch.history);
-  if (!news.jobs.empty()) tables.tell(news);
+  if (!notification.jobs.empty()) tables.notify(notification);
 
   const Tables::States read = tables.read_jobs(unlocked);
   for (Visit& visit : batch.visits) {
     if (visit.purpose == Purpose::claim || locked.contains(visit.row)) continue;
     if (const auto found = read.find(visit.row); found != read.end()) {
-      guard(visit, found->second, [] {});
+      with_row(visit, found->second, [] {});
     } else {  // It has been purged.
       visit.row = 0;
       visit.state.emplace();
@@ -211,11 +211,12 @@ void JobDesk::tend(Tables& tables, Batch& batch) {
   }
 }
 
-void JobDesk::tend(Visit& visit, Batch& batch, const Roll& roll) {
+void JobWorker::update(Visit& visit, Batch& batch, const Membership& membership) {
   JobEntry& entry = *visit.entry;
   SharedJob& state = *visit.state;
-  const Viewpoint from{node_.id,        roll,      roll.now, visit.row, visit.local->declared,
-                       visit.withdrawn, entry.held};
+  const Viewpoint from{
+      node_.id,        membership, membership.now, visit.row, visit.local->declared,
+      visit.withdrawn, entry.held};
   std::vector<Store::PastRun> history;
   JobEditor editor(state, from, history);
   if (editor.settle()) {
@@ -236,7 +237,7 @@ void JobDesk::tend(Visit& visit, Batch& batch, const Roll& roll) {
   }
   if (visit.wants_start_run) editor.run_at_start();
   if (batch.edit) batch.edit(editor);
-  if (visit.purpose == Purpose::claim && roll.has(node_.id)) {
+  if (visit.purpose == Purpose::claim && membership.has(node_.id)) {
     visit.claimed = editor.claim(node_.options.node, visit.skipped);
   }
   std::int64_t number = state.recorded - std::ssize(history);
@@ -244,20 +245,20 @@ void JobDesk::tend(Visit& visit, Batch& batch, const Roll& roll) {
     batch.history.push_back({visit.row, number++, std::move(run)});
 }
 
-void JobDesk::report(const Batch& batch) {
-  const Reporter& reporter = node_.ledger->reporter;
+void JobWorker::report(const Batch& batch) {
+  const Reporter& reporter = node_.tracker->reporter;
   for (const std::string& text : batch.faults) reporter.log(LogLevel::error, text);
   for (const std::string& text : batch.warnings) reporter.log(LogLevel::warning, text);
   for (const Visit& visit : batch.visits) {
     if (!visit.skipped) continue;
     JobEvent event = *visit.skipped;
     event.job = visit.entry->name;
-    scheduler_.announcer().announce(event);
+    scheduler_.events().publish(event);
   }
 }
 
-void JobDesk::launch(const Visit& visit, const std::stop_token& term) {
-  const auto claim = std::make_shared<JobClaim>(tray_, visit, term);
+void JobWorker::launch(const Visit& visit, const std::stop_token& term) {
+  const auto claim = std::make_shared<JobClaim>(completions_, visit, term);
   node_.lanes.add(visit.local->lane, claim);
   const StoredRun& run = claim->run;
   scheduler_.launch(visit.local->job,

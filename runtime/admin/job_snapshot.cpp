@@ -1,6 +1,6 @@
-#include "admin/census.hpp"
+#include "admin/job_snapshot.hpp"
 
-#include "time/text.hpp"
+#include "base/text.hpp"
 
 namespace mainspring::detail::admin {
 namespace {
@@ -30,7 +30,7 @@ std::string_view to_string(Condition condition) noexcept {
   return condition_names[static_cast<std::size_t>(condition)];
 }
 
-Census::Census(const App& app) : app_(app) {
+JobSnapshot::JobSnapshot(const App& app) : app_(app) {
   const std::vector<Job> jobs = app.jobs();
   names_.reserve(jobs.size());
   conditions_.reserve(jobs.size());
@@ -42,7 +42,7 @@ Census::Census(const App& app) : app_(app) {
   }
 }
 
-JobPage Census::find(const JobQuery& query) const {
+JobPage JobSnapshot::find(const JobQuery& query) const {
   struct Match {
     Condition rank;
     std::string_view name;

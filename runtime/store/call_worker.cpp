@@ -1,4 +1,4 @@
-#include "store/call_desk.hpp"
+#include "store/call_worker.hpp"
 
 #include "execute/route.hpp"
 
@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t longest_name = 1000;
 constexpr std::size_t methods_per_batch = 50;
-constexpr Duration survey_period = std::chrono::minutes(1);
+constexpr Duration rescue_period = std::chrono::minutes(1);
 
 bool is_unfit(const std::exception_ptr& error) {
   try {
@@ -23,7 +23,7 @@ bool is_unfit(const std::exception_ptr& error) {
 
 }  // namespace
 
-struct CallDesk::Method {
+struct CallWorker::Method {
   Method(CallSite through, void* address, const reflect::Method& of, std::shared_ptr<Lane> in)
       : site(std::move(through)), object(address), method(of), lane(std::move(in)) {}
 
@@ -36,15 +36,15 @@ struct CallDesk::Method {
   std::atomic<bool> is_enabled{false};
   /// When its first waiting call is due, as far as this node knows.
   TimePoint next = never;
-  Waitlist<Method>::Place turn{};
+  Waitlist<Method>::Position position{};
 
   [[nodiscard]] const std::string& name() const noexcept { return route_of(site)->name(); }
 };
 
-struct CallDesk::CallClaim : Claim {
-  CallClaim(CallDesk& desk, std::shared_ptr<Method> of, HeldCall held, std::stop_token term)
-      : Claim(desk.tray_, of->lane, std::move(term)),
-        is_claiming(desk.node_.is_claiming),
+struct CallWorker::CallClaim : Claim {
+  CallClaim(CallWorker& worker, std::shared_ptr<Method> of, HeldCall held, std::stop_token term)
+      : Claim(worker.completions_, of->lane, std::move(term)),
+        is_claiming(worker.node_.is_claiming),
         method(std::move(of)),
         call(std::move(held)) {}
 
@@ -68,7 +68,7 @@ struct CallDesk::CallClaim : Claim {
   bool fits = true;
 };
 
-struct CallDesk::Batch {
+struct CallWorker::Batch {
   struct Wanted {
     std::shared_ptr<Method> method;
     std::size_t room;
@@ -77,18 +77,18 @@ struct CallDesk::Batch {
 
   std::vector<Wanted> wanted;
   std::vector<std::string> unread;
-  bool surveys = false;
+  bool rescues = false;
   /// Something has happened whose last effects may be still to come.
   bool follows_up = false;
 
   /// When methods' first waiting calls are due.
   std::map<std::string, TimePoint> next;
-  std::map<std::string, std::string> neglected;
+  std::map<std::string, std::string> unserved;
   std::optional<std::string> last_failed;
   std::vector<std::string> failures;
 };
 
-void CallDesk::bind(const Object& object, const reflect::Method& method, const CallSite& site) {
+void CallWorker::bind(const Object& object, const reflect::Method& method, const CallSite& site) {
   const Route& route = *route_of(site);
   if (route.name().size() > longest_name) {
     throw Error("a durable method's name may have at most 1,000 bytes");
@@ -103,15 +103,15 @@ void CallDesk::bind(const Object& object, const reflect::Method& method, const C
   }
   by_object_.emplace(&object, bound);
   unread_.push_back(route.name());
-  neglected_.erase(route.name());
+  unserved_.erase(route.name());
 }
 
-bool CallDesk::serves(const Object& object) const {
+bool CallWorker::serves(const Object& object) const {
   const std::lock_guard lock(mutex_);
   return by_object_.contains(&object);
 }
 
-void CallDesk::enable(const Object& object) {
+void CallWorker::enable(const Object& object) {
   const std::lock_guard lock(mutex_);
   const auto [first, last] = by_object_.equal_range(&object);
   for (auto bound = first; bound != last; ++bound) {
@@ -120,7 +120,7 @@ void CallDesk::enable(const Object& object) {
   }
 }
 
-void CallDesk::release(const Object& object) noexcept {
+void CallWorker::release(const Object& object) noexcept {
   const std::lock_guard lock(mutex_);
   const auto [first, last] = by_object_.equal_range(&object);
   if (first == last) return;
@@ -131,50 +131,50 @@ void CallDesk::release(const Object& object) noexcept {
   }
   by_object_.erase(first, last);
   // Calls of its may be left waiting.
-  next_survey_ = std::min(next_survey_, node_.lease.now() + survey_period);
+  next_rescue_ = std::min(next_rescue_, node_.lease.now() + rescue_period);
   node_.wakeup->ring();
 }
 
-void CallDesk::expect(Method& method, TimePoint due) {
+void CallWorker::expect(Method& method, TimePoint due) {
   method.next = std::min(method.next, due);
   if (method.is_enabled && method.next != never) waitlist_.put(method, *method.lane, method.next);
 }
 
-void CallDesk::doubt(const std::optional<std::string>& method) {
+void CallWorker::invalidate(const std::optional<std::string>& method) {
   const std::lock_guard lock(mutex_);
   if (!method) {
-    wants_survey_ = true;
+    wants_rescue_ = true;
   } else if (const auto found = methods_.find(*method); found != methods_.end()) {
     expect(*found->second, node_.lease.now());  // Behind the methods whose calls are older.
   }
 }
 
-void CallDesk::check(Health& health) const {
+void CallWorker::check(Health& health) const {
   const std::lock_guard lock(mutex_);
-  for (const auto& [name, text] : neglected_) health.add({Health::Level::degraded, name, text});
+  for (const auto& [name, text] : unserved_) health.add({Health::Level::degraded, name, text});
   if (last_failed_) {
     health.add({Health::Level::degraded, *last_failed_,
                 "calls are kept as failed: retry or discard them"});
   }
 }
 
-TimePoint CallDesk::next_visit() {
+TimePoint CallWorker::next_visit() {
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
-  if (wants_survey_ || !unread_.empty()) return now;
-  return node_.is_claiming ? std::min(next_survey_, waitlist_.next_opening(now)) : next_survey_;
+  if (wants_rescue_ || !unread_.empty()) return now;
+  return node_.is_claiming ? std::min(next_rescue_, waitlist_.next_opening(now)) : next_rescue_;
 }
 
-void CallDesk::plan(Batch& batch) {
-  const std::shared_ptr<const Roll> roll = node_.lease.roll();
+void CallWorker::plan(Batch& batch) {
+  const std::shared_ptr<const Membership> membership = node_.lease.membership();
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
-  const bool nodes_changed = std::exchange(roll_, roll) != roll;
-  batch.follows_up = std::exchange(wants_survey_, false) || nodes_changed;
-  batch.surveys = batch.follows_up || now >= next_survey_;
-  if (batch.surveys) {
+  const bool nodes_changed = std::exchange(membership_, membership) != membership;
+  batch.follows_up = std::exchange(wants_rescue_, false) || nodes_changed;
+  batch.rescues = batch.follows_up || now >= next_rescue_;
+  if (batch.rescues) {
     unread_.clear();
-    next_survey_ = never;
+    next_rescue_ = never;
   }
   for (; !unread_.empty() && batch.unread.size() < batch_size; unread_.pop_back()) {
     batch.unread.push_back(std::move(unread_.back()));
@@ -183,7 +183,7 @@ void CallDesk::plan(Batch& batch) {
 }
 
 // The methods that have waited longest go first, and share their lane's room.
-void CallDesk::plan_claims(Batch& batch, TimePoint now) {
+void CallWorker::plan_claims(Batch& batch, TimePoint now) {
   const auto openings = waitlist_.openings(now, methods_per_batch);
   for (const auto& [line, lane_room] : openings) {
     std::size_t room = std::min(batch_size, lane_room);
@@ -199,32 +199,34 @@ void CallDesk::plan_claims(Batch& batch, TimePoint now) {
       room -= part;
       --left;
       batch.wanted.push_back({methods_.at(method->name()), part});
-      method->next = never;  // So that news that comes meanwhile is not lost.
+      method->next = never;  // So that a notification that comes meanwhile is not lost.
       waitlist_.remove(*method);
     }
   }
 }
 
-void CallDesk::work() {
-  std::ranges::move(tray_.take(), std::back_inserter(ended_));
+void CallWorker::work() {
+  std::ranges::move(completions_.take(), std::back_inserter(ended_));
   const std::stop_token term = node_.lease.term();
   Batch batch;
   plan(batch);
-  if (ended_.empty() && batch.wanted.empty() && batch.unread.empty() && !batch.surveys) return;
+  if (ended_.empty() && batch.wanted.empty() && batch.unread.empty() && !batch.rescues) return;
 
   node_.session.transact([&](Tables& tables) {
-    // Before the roll, so that every node that a call names is on it unless it has gone.
+    // Before reading the membership, so that every node that a call names is a member unless it has
+    // gone.
     const std::vector<HeldCall> held =
-        batch.surveys ? tables.held_calls() : std::vector<HeldCall>();
-    const Roll roll = node_.lease.call_roll(tables);
-    record_ends(tables, batch, roll);
-    if (batch.surveys) survey(tables, batch, held, roll);
+        batch.rescues ? tables.held_calls() : std::vector<HeldCall>();
+    const Membership membership = node_.lease.read_membership(tables);
+    record_ends(tables, batch, membership);
+    if (batch.rescues) rescue(tables, batch, held, membership);
     for (const std::string& name : batch.unread) batch.next[name] = tables.next_call(name);
     for (auto& [method, room, calls] : batch.wanted) {
-      if (roll.has(node_.id)) calls = tables.claim_calls(method->name(), roll.now, room);
+      if (membership.has(node_.id))
+        calls = tables.claim_calls(method->name(), membership.now, room);
       const TimePoint next = tables.next_call(method->name());
-      const bool is_locked = calls.empty() && next <= roll.now;
-      batch.next[method->name()] = is_locked ? roll.now + lock_delay : next;
+      const bool is_locked = calls.empty() && next <= membership.now;
+      batch.next[method->name()] = is_locked ? membership.now + lock_delay : next;
     }
   });
   merge(batch);
@@ -233,8 +235,8 @@ void CallDesk::work() {
   }
 }
 
-ReleasedCall CallDesk::after_failure(const HeldCall& call, TimePoint now, std::string error,
-                                     bool can_succeed) const {
+ReleasedCall CallWorker::after_failure(const HeldCall& call, TimePoint now, std::string error,
+                                       bool can_succeed) const {
   if (!can_succeed || call.attempt > node_.options.call_retries) {
     return {&call, call.attempt, now, true, std::move(error)};
   }
@@ -244,7 +246,7 @@ ReleasedCall CallDesk::after_failure(const HeldCall& call, TimePoint now, std::s
   return {&call, call.attempt, now + delay, false, std::move(error)};
 }
 
-void CallDesk::record_ends(Tables& tables, Batch& batch, const Roll& roll) {
+void CallWorker::record_ends(Tables& tables, Batch& batch, const Membership& membership) {
   std::vector<RowId> done;
   std::vector<ReleasedCall> released;
   for (const std::shared_ptr<Claim>& ended : ended_) {
@@ -256,42 +258,42 @@ void CallDesk::record_ends(Tables& tables, Batch& batch, const Roll& roll) {
       done.push_back(call.id);  // Even without a lease: it has run once.
     } else {
       // During a deploy, another node may have the method that it fits.
-      const bool can_succeed = claim.fits || roll.members.size() > 1;
-      released.push_back(after_failure(call, roll.now, claim.ending.error, can_succeed));
+      const bool can_succeed = claim.fits || membership.members.size() > 1;
+      released.push_back(after_failure(call, membership.now, claim.ending.error, can_succeed));
     }
   }
   tables.erase_calls(done);
   release(tables, batch, released);
 }
 
-void CallDesk::survey(Tables& tables, Batch& batch, const std::vector<HeldCall>& held,
-                      const Roll& roll) {
+void CallWorker::rescue(Tables& tables, Batch& batch, const std::vector<HeldCall>& held,
+                        const Membership& membership) {
   std::vector<ReleasedCall> released;
   for (const HeldCall& call : held) {
     if (call.node == node_.id) {
       // One that this node does not know of comes from a commit whose answer was lost.
       if (held_.contains({call.id, call.attempt})) continue;
       released.push_back({&call, call.attempt - 1, call.due});
-    } else if (!roll.has(call.node)) {
+    } else if (!membership.has(call.node)) {
       // It may never have started, so this is not its last attempt unless it keeps happening.
       const bool gives_up = call.attempt > node_.options.call_retries + 1;
       released.push_back(
-          {&call, call.attempt, gives_up ? roll.now : call.due, gives_up, cut_short_error});
+          {&call, call.attempt, gives_up ? membership.now : call.due, gives_up, cut_short_error});
     }
   }
   release(tables, batch, released);
   batch.last_failed = tables.last_failed_method();
 
-  const Duration patience = roll.members.size() > 1 ? survey_period : Duration::zero();
+  const Duration grace = membership.members.size() > 1 ? rescue_period : Duration::zero();
   for (const auto& [name, next] : tables.next_calls()) {
     batch.next[name] = next;
-    if (next > roll.now - patience) continue;
-    batch.neglected[name] = "stored calls have waited since " + format_instant(next) +
-                            ", and this node has no such durable method";
+    if (next > membership.now - grace) continue;
+    batch.unserved[name] = "stored calls have waited since " + format_instant(next) +
+                           ", and this node has no such durable method";
   }
 }
 
-void CallDesk::release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls) {
+void CallWorker::release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls) {
   tables.release_calls(calls);
   std::set<std::string> methods;
   for (const auto& [call, attempts, time, failed, error] : calls) {
@@ -304,11 +306,11 @@ void CallDesk::release(Tables& tables, Batch& batch, const std::vector<ReleasedC
     TimePoint& next = batch.next.try_emplace(call->method, never).first->second;
     const bool is_refused = attempts < call->attempt;
     next = std::min(next, is_refused ? node_.lease.now() + refusal_delay : time);
-    if (methods.insert(call->method).second) tables.tell({.method = call->method});
+    if (methods.insert(call->method).second) tables.notify({.method = call->method});
   }
 }
 
-void CallDesk::merge(Batch& batch) {
+void CallWorker::merge(Batch& batch) {
   for (const std::shared_ptr<Claim>& ended : std::exchange(ended_, {})) {
     const HeldCall& call = static_cast<const CallClaim&>(*ended).call;
     held_.erase({call.id, call.attempt});
@@ -318,24 +320,24 @@ void CallDesk::merge(Batch& batch) {
     const auto found = methods_.find(name);
     if (found == methods_.end()) continue;
     expect(*found->second, next);
-    batch.neglected.erase(name);
+    batch.unserved.erase(name);
   }
-  if (batch.surveys || batch.last_failed) last_failed_ = batch.last_failed;
-  if (batch.surveys) {
-    for (const auto& [name, text] : batch.neglected) {
-      if (!neglected_.contains(name)) batch.failures.push_back(fmt::format("{}: {}", name, text));
+  if (batch.rescues || batch.last_failed) last_failed_ = batch.last_failed;
+  if (batch.rescues) {
+    for (const auto& [name, text] : batch.unserved) {
+      if (!unserved_.contains(name)) batch.failures.push_back(fmt::format("{}: {}", name, text));
     }
-    neglected_ = std::move(batch.neglected);
+    unserved_ = std::move(batch.unserved);
     // A transaction that was given up on, here or on a node that has gone, can still commit.
-    const Duration pause = batch.follows_up ? node_.options.lease : survey_period;
-    if (node_.is_shared) next_survey_ = std::min(next_survey_, node_.lease.now() + pause);
+    const Duration pause = batch.follows_up ? node_.options.lease : rescue_period;
+    if (node_.is_shared) next_rescue_ = std::min(next_rescue_, node_.lease.now() + pause);
   }
   lock.unlock();
-  for (const std::string& text : batch.failures) node_.ledger->reporter.log(LogLevel::error, text);
+  for (const std::string& text : batch.failures) node_.tracker->reporter.log(LogLevel::error, text);
 }
 
-void CallDesk::launch(const std::shared_ptr<Method>& method, HeldCall call,
-                      const std::stop_token& term) {
+void CallWorker::launch(const std::shared_ptr<Method>& method, HeldCall call,
+                        const std::stop_token& term) {
   held_.emplace(call.id, call.attempt);
   const auto claim = std::make_shared<CallClaim>(*this, method, std::move(call), term);
   node_.lanes.add(method->lane, claim);

@@ -14,8 +14,8 @@ struct LocalJob {
 
 /// This node's copy of a job's row, and what it has to tell the row.
 ///
-/// The agenda's lock guards it. The second group also changes only in a turn of the node's session,
-/// and so can be read in one.
+/// The cache's lock guards it. `row` to `ended` also change only under the lock of the node's
+/// session, so they can be read under that.
 struct JobEntry : std::enable_shared_from_this<JobEntry> {
   using Queue = std::set<std::pair<TimePoint, JobEntry*>>;
 
@@ -48,13 +48,13 @@ struct JobEntry : std::enable_shared_from_this<JobEntry> {
   Duration trigger_backoff{};
   TimePoint not_before{};
   Queue* queue = nullptr;
-  Queue::iterator place;
-  Waitlist<JobEntry>::Place turn;
+  Queue::iterator queue_position;
+  Waitlist<JobEntry>::Position position;
 };
 
 /// One job's part in a transaction.
 struct Visit {
-  enum class Purpose { read, tend, claim };
+  enum class Purpose { read, update, claim };
 
   std::shared_ptr<JobEntry> entry;
   Purpose purpose;
@@ -69,7 +69,7 @@ struct Visit {
   RowId row;
   std::optional<SharedJob> state{};
   /// The row was locked, and has been told all that the entry had for it.
-  bool was_tended = false;
+  bool was_updated = false;
   bool has_changed = false;
   std::optional<StoredRun> claimed{};
   std::optional<JobEvent> skipped{};
@@ -89,10 +89,10 @@ struct Question {
 ///
 /// Because each node keeps its own jobs in order here, it asks the database for rows by their keys:
 /// it never meets a job that it does not know, and the number of stored jobs costs nothing. A copy
-/// that is out of date only causes a needless visit, or waits for the news of the change.
-class JobAgenda {
+/// that is out of date only causes a needless visit, or waits for the notification of the change.
+class ScheduleCache {
  public:
-  JobAgenda(Node& node, Scheduler& scheduler) noexcept : node_(node), scheduler_(scheduler) {}
+  ScheduleCache(Node& node, Scheduler& scheduler) noexcept : node_(node), scheduler_(scheduler) {}
 
   // The scheduler tells of these outside its lock, so they can come in any order.
 
@@ -100,7 +100,7 @@ class JobAgenda {
   void withdraw(const std::string& name);
 
   /// Other nodes have changed these rows; or, without any, maybe all.
-  void doubt(const std::optional<News>& news);
+  void invalidate(const std::optional<Notification>& notification);
   void complete(JobStatus& status) const;
   void check(Health& health) const;
   [[nodiscard]] bool has(std::string_view name) const;
@@ -117,7 +117,7 @@ class JobAgenda {
   /// Has the App let go of the finished jobs beyond its limit. Not in a turn.
   void forget_finished();
 
-  // In a turn of the node's session.
+  // Under the lock of the node's session.
 
   void note_end(JobEntry& entry, JobEntry::Ended ended);
   /// The visits that are due. They stay due until they are merged.
@@ -135,9 +135,9 @@ class JobAgenda {
   std::size_t plan_claims(std::vector<Visit>& visits, const JobEntry::Queue& queue, TimePoint now,
                           std::size_t most);
   void plan_readings(std::vector<Visit>& visits, TimePoint now);
-  void doubt(RowId row, TimePoint changed);
+  void invalidate(RowId row, TimePoint changed);
   void unqueue(JobEntry& entry);
-  void place(JobEntry& entry, TimePoint now);
+  void requeue(JobEntry& entry, TimePoint now);
   void merge(Visit& visit, TimePoint now);
   void set_row(JobEntry& entry, RowId row);
 
@@ -150,11 +150,11 @@ class JobAgenda {
   std::map<std::string, std::string> faults_;
 
   /// What the queues were worked out from.
-  std::shared_ptr<const Roll> roll_ = std::make_shared<Roll>();
+  std::shared_ptr<const Membership> membership_ = std::make_shared<Membership>();
   TimePoint latest_time_{};
 
   /// An entry is in at most one of these. Only claims need room in a lane.
-  JobEntry::Queue chores_, questions_;
+  JobEntry::Queue updates_, questions_;
   Waitlist<JobEntry> claims_;
   std::size_t last_claims_ = 0;
 
@@ -162,10 +162,10 @@ class JobAgenda {
   std::deque<std::weak_ptr<JobEntry>> finished_;
   std::size_t newly_finished_ = 0;
 
-  /// Rows to read again, the oldest doubt first.
-  std::deque<RowId> doubts_;
-  /// The same, each with the time of its latest news.
-  std::unordered_map<RowId, TimePoint> doubted_;
+  /// Rows to read again, in the order in which they were invalidated.
+  std::deque<RowId> stale_rows_;
+  /// The same, each with the time of its latest notification.
+  std::unordered_map<RowId, TimePoint> changed_at_;
   TimePoint next_reading_{};
 };
 

@@ -6,9 +6,9 @@
 namespace mainspring::detail::store {
 
 /// Claims stored calls of this node's durable methods, runs them, and records how they ended.
-class CallDesk {
+class CallWorker {
  public:
-  explicit CallDesk(Node& node) noexcept : node_(node), tray_(node.lease, *node.wakeup) {}
+  explicit CallWorker(Node& node) noexcept : node_(node), completions_(node.lease, *node.wakeup) {}
 
   // For any thread.
 
@@ -19,7 +19,7 @@ class CallDesk {
   void enable(const Object& object);
   void release(const Object& object) noexcept;
   /// That method has new calls; or, without one, anything may have changed.
-  void doubt(const std::optional<std::string>& method);
+  void invalidate(const std::optional<std::string>& method);
   void check(Health& health) const;
 
   // For the dispatcher's thread.
@@ -37,8 +37,9 @@ class CallDesk {
   void expect(Method& method, TimePoint due);
   void plan(Batch& batch);
   void plan_claims(Batch& batch, TimePoint now);
-  void record_ends(Tables& tables, Batch& batch, const Roll& roll);
-  void survey(Tables& tables, Batch& batch, const std::vector<HeldCall>& held, const Roll& roll);
+  void record_ends(Tables& tables, Batch& batch, const Membership& membership);
+  void rescue(Tables& tables, Batch& batch, const std::vector<HeldCall>& held,
+              const Membership& membership);
   void release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls);
   [[nodiscard]] ReleasedCall after_failure(const HeldCall& call, TimePoint now, std::string error,
                                            bool can_succeed) const;
@@ -46,11 +47,11 @@ class CallDesk {
   void launch(const std::shared_ptr<Method>& method, HeldCall call, const std::stop_token& term);
 
   Node& node_;
-  Tray tray_;
+  CompletionQueue completions_;
   std::vector<std::shared_ptr<Claim>> ended_;
   /// Each call with its attempt.
   std::set<std::pair<RowId, int>> held_;
-  std::shared_ptr<const Roll> roll_;
+  std::shared_ptr<const Membership> membership_;
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Method>> methods_;
@@ -58,10 +59,11 @@ class CallDesk {
   Waitlist<Method> waitlist_;
   /// Methods that are new here, and may have calls waiting.
   std::vector<std::string> unread_;
-  /// A survey finds what no news tells: calls whose node has gone, and calls that nobody serves.
-  bool wants_survey_ = true;
-  TimePoint next_survey_ = never;
-  std::map<std::string, std::string> neglected_;
+  /// A rescue finds what no notification tells: calls whose node has gone, and calls that nobody
+  /// serves.
+  bool wants_rescue_ = true;
+  TimePoint next_rescue_ = never;
+  std::map<std::string, std::string> unserved_;
   /// The method of the latest call that is kept as failed.
   std::optional<std::string> last_failed_;
 };

@@ -24,9 +24,9 @@ std::string no_such_job(std::string_view name, Scheduler& scheduler, std::string
 
 /// Lays the configuration over what the program declares, and adds the result to the scheduler. It
 /// remembers the jobs that a reload could change. The App's lock guards it.
-class JobBook {
+class JobRegistry {
  public:
-  JobBook(Scheduler& scheduler, Executors& executors, Config config, AppSettings settings);
+  JobRegistry(Scheduler& scheduler, Executors& executors, Config config, AppSettings settings);
 
   [[nodiscard]] const Config& config() const noexcept { return rules_.config; }
   [[nodiscard]] const AppSettings& settings() const noexcept { return rules_.settings; }
@@ -38,7 +38,7 @@ class JobBook {
   Job add(Declaration declaration);
   Job add(std::string name, Schedule schedule, JobBody body);
   void forget(const Job& job);
-  void clear() noexcept { pages_.clear(); }
+  void clear() noexcept { registrations_.clear(); }
 
   /// Checks everything, and then applies it. `configured` is all that `settings` declares. Returns
   /// those of them that are new, with their targets, not yet started.
@@ -58,7 +58,7 @@ class JobBook {
     JobPolicy policy;
   };
 
-  struct Page {
+  struct Registration {
     Job job;
     Declaration declaration;
     Resolved applied;
@@ -70,16 +70,16 @@ class JobBook {
   [[nodiscard]] JobPolicy policy_for(JobOptions options, const Declaration* declaration,
                                      const Rules& rules) const;
   void check_override(const JobSettings& entry, const ByName<Declaration*>& configured);
-  void drop_dead_pages();
-  void update(Page& page, Resolved resolved);
+  void drop_dead_registrations();
+  void update(Registration& registration, Resolved resolved);
 
   Scheduler& scheduler_;
   Executors& executors_;
   ByName<std::shared_ptr<const Calendar>> calendars_;
   ByName<Trigger> triggers_;
   Rules rules_;
-  ByName<Page> pages_;
-  std::size_t pages_at_next_sweep_ = 0;
+  ByName<Registration> registrations_;
+  std::size_t size_at_next_sweep_ = 0;
   /// Until the App starts, a trigger that the configuration names may still be added.
   bool triggers_complete_ = false;
   /// Whether every job that `rules_` overrides has been seen to exist.

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "store/job_agenda.hpp"
+#include "store/schedule_cache.hpp"
 
 namespace mainspring::detail::store {
 
 /// Takes jobs to the database and back: locks their rows in batches, applies the rules, and gives
 /// what it has claimed to the scheduler.
-class JobDesk {
+class JobWorker {
  public:
-  JobDesk(Node& node, Scheduler& scheduler) noexcept
-      : agenda(node, scheduler),
+  JobWorker(Node& node, Scheduler& scheduler) noexcept
+      : cache(node, scheduler),
         node_(node),
         scheduler_(scheduler),
-        tray_(node.lease, *node.wakeup) {}
+        completions_(node.lease, *node.wakeup) {}
 
   /// For the dispatcher's thread: at most one transaction. Throws Error.
   void work();
@@ -22,23 +22,23 @@ class JobDesk {
   void change(const std::string& name, const std::function<void(JobEditor&)>& edit);
   void purge(const std::string& name);
 
-  JobAgenda agenda;
+  ScheduleCache cache;
 
  private:
   struct Batch;
 
   void ask_triggers();
-  void transact(Session::Turn& turn, Batch& batch);
-  void enrol(Tables& tables, Batch& batch);
-  void tend(Tables& tables, Batch& batch);
+  void transact(Session::Lock& session, Batch& batch);
+  void insert(Tables& tables, Batch& batch);
+  void update(Tables& tables, Batch& batch);
   /// Applies the rules to a locked row.
-  void tend(Visit& visit, Batch& batch, const Roll& roll);
+  void update(Visit& visit, Batch& batch, const Membership& membership);
   void report(const Batch& batch);
   void launch(const Visit& visit, const std::stop_token& term);
 
   Node& node_;
   Scheduler& scheduler_;
-  Tray tray_;
+  CompletionQueue completions_;
 };
 
 }  // namespace mainspring::detail::store

@@ -7,11 +7,11 @@ namespace test {
 
 /// An empty store, which Apps can use one after another: in the server at MAINSPRING_POSTGRES_URL
 /// if that is set, and else in a SQLite file.
-class Place {
+class Database {
  public:
-  Place();
-  Place(const Place&) = delete;
-  ~Place();
+  Database();
+  Database(const Database&) = delete;
+  ~Database();
 
   [[nodiscard]] std::shared_ptr<mainspring::Store> open(
       mainspring::StoreOptions options = {}) const;
@@ -27,7 +27,7 @@ class Place {
 
 /// An App with a store, and all that it reports.
 struct Service {
-  explicit Service(const Place& place, mainspring::StoreOptions options = {},
+  explicit Service(const Database& database, mainspring::StoreOptions options = {},
                    std::shared_ptr<mainspring::Clock> clock = mainspring::system_clock());
 
   /// A job that notes its runs.

@@ -1,4 +1,4 @@
-#include "app/stopper.hpp"
+#include "app/shutdown.hpp"
 
 #include "schedule/wait.hpp"
 
@@ -10,14 +10,14 @@
 
 namespace mainspring::detail {
 
-using Admission = Ledger::Admission;
+using Admission = WorkTracker::Admission;
 
 std::vector<std::string> pending_work(const Services& services,
                                       const std::vector<std::shared_ptr<ManagedObject>>& objects) {
   std::vector<std::string> names = services.scheduler.running_jobs();
   const auto add_pending = [&](const std::vector<std::shared_ptr<Route>>& routes) {
     for (const auto& route : routes) {
-      if (route->tally.pending() != 0) names.push_back(route->name());
+      if (route->in_flight.pending() != 0) names.push_back(route->name());
     }
   };
   add_pending(services.executors.routes());
@@ -27,21 +27,21 @@ std::vector<std::string> pending_work(const Services& services,
   return names;
 }
 
-Stopper::Stopper(const Services& services, Parts parts, Duration timeout)
+Shutdown::Shutdown(const Services& services, Parts parts, Duration timeout)
     : services_(services),
       parts_(std::move(parts)),
       timeout_(std::clamp(timeout, Duration::zero(), max_duration)),
       began_(services.clock.uptime()),
       began_in_real_time_(std::chrono::steady_clock::now()) {}
 
-void Stopper::begin(Executor& helpers, Queued queued) {
+void Shutdown::begin(Executor& helpers, Queued queued) {
   // An object's own threads may go on calling until its stop hook has ended them.
   const bool has_hooks = std::ranges::any_of(parts_.objects, &ManagedObject::has_stop_hooks);
   if (queued == Queued::refuse) {
-    services_.ledger->admission = Admission::none;
+    services_.tracker->admission = Admission::none;
     refuse_queued();
   } else if (!has_hooks) {
-    services_.ledger->admission = Admission::own_work;
+    services_.tracker->admission = Admission::own_work;
   }
   try {
     helpers.execute([this] { run_stages_if_nobody_does(); });
@@ -51,39 +51,39 @@ void Stopper::begin(Executor& helpers, Queued queued) {
   begun_ = true;
 }
 
-bool Stopper::has_passed(Duration share_of_timeout) const {
+bool Shutdown::has_passed(Duration share_of_timeout) const {
   // A manual clock stands still while work is stuck on something else.
   return services_.clock.uptime() - began_ >= share_of_timeout ||
          std::chrono::steady_clock::now() - began_in_real_time_ >= share_of_timeout;
 }
 
-void Stopper::run_stages_if_nobody_does() {
+void Shutdown::run_stages_if_nobody_does() {
   if (!taken_.exchange(true)) run_stages();
 }
 
-void Stopper::drain() {
-  Ledger& ledger = *services_.ledger;
+void Shutdown::drain() {
+  WorkTracker& tracker = *services_.tracker;
   Admission open = Admission::open;
-  ledger.admission.compare_exchange_strong(open, Admission::own_work);
-  wait_until(services_.clock, [&] { return ledger.tally.pending() == 0; });
+  tracker.admission.compare_exchange_strong(open, Admission::own_work);
+  wait_until(services_.clock, [&] { return tracker.in_flight.pending() == 0; });
   // Whatever was given up on is gone now. Stop hooks and destructors may make calls again.
   const std::lock_guard lock(mutex_);
-  ledger.admission = Admission::own_work;
+  tracker.admission = Admission::own_work;
 }
 
 // Outside callers are shut out only if they never leave a quiet moment.
-void Stopper::drain_before_hook() {
+void Shutdown::drain_before_hook() {
   bool quiet = false;
-  if (services_.ledger->admission == Admission::open) {
+  if (services_.tracker->admission == Admission::open) {
     wait_until(services_.clock, [&] {
-      quiet = quiet || services_.ledger->tally.pending() == 0;
+      quiet = quiet || services_.tracker->in_flight.pending() == 0;
       return quiet || has_passed(timeout_ / 2);
     });
   }
   if (!quiet) drain();
 }
 
-void Stopper::run_stages() noexcept {
+void Shutdown::run_stages() noexcept {
   const auto doing = [this](const std::string& what) {
     const std::lock_guard lock(mutex_);
     doing_ = what;
@@ -102,12 +102,12 @@ void Stopper::run_stages() noexcept {
   ended_ = true;
 }
 
-void Stopper::refuse_queued() {
+void Shutdown::refuse_queued() {
   for (const auto& object : parts_.objects) object->refuse_queued();
   services_.executors.refuse_queued();
 }
 
-std::optional<Overrun> Stopper::wait_for_deadline() {
+std::optional<Overrun> Shutdown::wait_for_deadline() {
   for (Backoff backoff; !begun_;) backoff.pause();
   if (unaided_) run_stages_if_nobody_does();
   const auto is_over = [&] { return ended_ || has_passed(timeout_); };
@@ -117,7 +117,7 @@ std::optional<Overrun> Stopper::wait_for_deadline() {
   {
     const std::lock_guard lock(mutex_);
     if (ended_ || overrun_) return overrun_;
-    services_.ledger->admission = Admission::none;
+    services_.tracker->admission = Admission::none;
   }
   refuse_queued();
   // With nothing left running, the last stages take no time.
@@ -131,14 +131,14 @@ std::optional<Overrun> Stopper::wait_for_deadline() {
     if (!doing_.empty()) overrun.running.push_back(doing_);
     if (overrun.running.empty()) overrun.running.emplace_back("work that has no name");
   }
-  services_.ledger->reporter.log(
+  services_.tracker->reporter.log(
       LogLevel::error, fmt::format("the stop's deadline of {} has passed; still running: {}",
                                    format_duration(timeout_), fmt::join(overrun.running, ", ")));
   const std::lock_guard lock(mutex_);
   return overrun_ = std::move(overrun);
 }
 
-void Stopper::wait_for_end() {
+void Shutdown::wait_for_end() {
   wait_for_deadline();
   wait_until(services_.clock, [&] { return ended_.load(); });
 }

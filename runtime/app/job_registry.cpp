@@ -1,4 +1,4 @@
-#include "app/job_book.hpp"
+#include "app/job_registry.hpp"
 
 #include "config/job_spec.hpp"
 
@@ -35,12 +35,13 @@ std::string no_such_job(std::string_view name, Scheduler& scheduler, std::string
   return no_such("job", name, names, hint);
 }
 
-JobBook::JobBook(Scheduler& scheduler, Executors& executors, Config config, AppSettings settings)
+JobRegistry::JobRegistry(Scheduler& scheduler, Executors& executors, Config config,
+                         AppSettings settings)
     : scheduler_(scheduler), executors_(executors) {
   rules_ = make_rules(std::move(config), std::move(settings));
 }
 
-JobBook::Rules JobBook::make_rules(Config config, AppSettings settings) const {
+JobRegistry::Rules JobRegistry::make_rules(Config config, AppSettings settings) const {
   Rules rules{std::move(config), std::move(settings)};
   for (const JobSettings& entry : rules.settings.jobs) {
     if (!entry.ref) rules.overrides.emplace(entry.id.name, entry);
@@ -53,17 +54,17 @@ JobBook::Rules JobBook::make_rules(Config config, AppSettings settings) const {
   return rules;
 }
 
-void JobBook::add_calendar(std::string name, Calendar calendar) {
+void JobRegistry::add_calendar(std::string name, Calendar calendar) {
   if (calendars_.contains(name)) throw Error("there is already a calendar named '" + name + "'");
   calendars_.emplace(std::move(name), std::make_shared<const Calendar>(std::move(calendar)));
 }
 
-void JobBook::add_trigger(std::string name, Trigger trigger) {
+void JobRegistry::add_trigger(std::string name, Trigger trigger) {
   if (triggers_.contains(name)) throw Error("there is already a trigger named '" + name + "'");
   triggers_.emplace(std::move(name), std::move(trigger));
 }
 
-Schedule JobBook::overridden(Schedule schedule, const JobSettings& entry) const {
+Schedule JobRegistry::overridden(Schedule schedule, const JobSettings& entry) const {
   JobSpec spec =
       override_job_spec({{}, schedule.trigger, schedule.options, schedule.zone}, entry.settings);
   if (entry.trigger) {
@@ -82,8 +83,8 @@ Schedule JobBook::overridden(Schedule schedule, const JobSettings& entry) const 
   return {std::move(spec.trigger), std::move(spec.options), spec.zone};
 }
 
-JobPolicy JobBook::policy_for(JobOptions options, const Declaration* declaration,
-                              const Rules& rules) const {
+JobPolicy JobRegistry::policy_for(JobOptions options, const Declaration* declaration,
+                                  const Rules& rules) const {
   validate(options);
   JobPolicy policy{std::move(options)};
   if (const std::string& name = policy.options.calendar; !name.empty()) {
@@ -103,7 +104,8 @@ JobPolicy JobBook::policy_for(JobOptions options, const Declaration* declaration
   return policy;
 }
 
-JobBook::Resolved JobBook::resolve(const Declaration& declaration, const Rules& rules) const {
+JobRegistry::Resolved JobRegistry::resolve(const Declaration& declaration,
+                                           const Rules& rules) const {
   Schedule schedule = declaration.plan(rules.config);
   const auto by_name = rules.overrides.find(declaration.name);
   std::string_view where;
@@ -121,29 +123,30 @@ JobBook::Resolved JobBook::resolve(const Declaration& declaration, const Rules& 
   }
 }
 
-void JobBook::drop_dead_pages() {
-  std::erase_if(pages_, [](const auto& named) {
-    const Page& page = named.second;
-    if (page.declaration.entry) return false;
-    const JobState state = page.job.status().state;
+void JobRegistry::drop_dead_registrations() {
+  std::erase_if(registrations_, [](const auto& named) {
+    const Registration& registration = named.second;
+    if (registration.declaration.entry) return false;
+    const JobState state = registration.job.status().state;
     return state == JobState::cancelled ||
-           (state == JobState::finished && page.declaration.is_one_shot);
+           (state == JobState::finished && registration.declaration.is_one_shot);
   });
-  pages_at_next_sweep_ = 2 * pages_.size() + 64;
+  size_at_next_sweep_ = 2 * registrations_.size() + 64;
 }
 
-Job JobBook::add(Declaration declaration) {
-  if (pages_.size() >= pages_at_next_sweep_ && !declaration.entry) drop_dead_pages();
+Job JobRegistry::add(Declaration declaration) {
+  if (registrations_.size() >= size_at_next_sweep_ && !declaration.entry) drop_dead_registrations();
   Resolved resolved = resolve(declaration, rules_);
   std::string name = declaration.name;
   Job job =
       scheduler_.add(name, resolved.trigger, std::exchange(declaration.body, {}), resolved.policy);
-  pages_.insert_or_assign(std::move(name), Page{job, std::move(declaration), std::move(resolved)});
+  registrations_.insert_or_assign(std::move(name),
+                                  Registration{job, std::move(declaration), std::move(resolved)});
   return job;
 }
 
-// Without a page, which a program with a million jobs would pay for in vain.
-Job JobBook::add(std::string name, Schedule schedule, JobBody body) {
+// Without a registration, which a program with a million jobs would pay for in vain.
+Job JobRegistry::add(std::string name, Schedule schedule, JobBody body) {
   if (rules_.overrides.contains(name)) {
     return add({std::move(name), fixed_plan(std::move(schedule)), std::move(body)});
   }
@@ -163,19 +166,20 @@ Job JobBook::add(std::string name, Schedule schedule, JobBody body) {
                         std::move(policy));
 }
 
-void JobBook::forget(const Job& job) {
-  const auto page = pages_.find(job.name());
-  if (page != pages_.end() && is_cancelled(page->second.job)) pages_.erase(page);
+void JobRegistry::forget(const Job& job) {
+  const auto registration = registrations_.find(job.name());
+  if (registration != registrations_.end() && is_cancelled(registration->second.job))
+    registrations_.erase(registration);
 }
 
-// Gives the job that `entry` overrides a page, or says that there is no such job.
-void JobBook::check_override(const JobSettings& entry, const ByName<Declaration*>& configured) {
+// Gives the job that `entry` overrides a registration, or says that there is no such job.
+void JobRegistry::check_override(const JobSettings& entry, const ByName<Declaration*>& configured) {
   const std::string& name = entry.id.name;
-  if (pages_.contains(name) || configured.contains(name)) return;
+  if (registrations_.contains(name) || configured.contains(name)) return;
   if (const auto job = scheduler_.find(name)) {
     const Resolved current{job->status().trigger, scheduler_.policy_of(*job)};
     const Declaration declaration{name, fixed_plan({current.trigger, current.policy.options}), {}};
-    pages_.emplace(name, Page{*job, declaration, current});
+    registrations_.emplace(name, Registration{*job, declaration, current});
     return;
   }
   // An instance's job comes and goes with it, and one that the program has cancelled is no typo.
@@ -186,25 +190,27 @@ void JobBook::check_override(const JobSettings& entry, const ByName<Declaration*
                                              "declare a new one, give it `ref` and `method`"));
 }
 
-void JobBook::update(Page& page, Resolved resolved) {
-  const Resolved old = std::exchange(page.applied, resolved);
+void JobRegistry::update(Registration& registration, Resolved resolved) {
+  const Resolved old = std::exchange(registration.applied, resolved);
   const bool same_trigger = same(old.trigger, resolved.trigger);
   if (same_trigger && old.policy.options == resolved.policy.options &&
       old.policy.calendar == resolved.policy.calendar) {
     return;
   }
-  scheduler_.redeclare(page.job, same_trigger ? std::nullopt : std::optional(resolved.trigger),
+  scheduler_.redeclare(registration.job,
+                       same_trigger ? std::nullopt : std::optional(resolved.trigger),
                        std::move(resolved.policy));
 }
 
-std::vector<std::pair<Object*, Job>> JobBook::apply(Config config, AppSettings settings,
-                                                    std::vector<Declaration> configured) {
+std::vector<std::pair<Object*, Job>> JobRegistry::apply(Config config, AppSettings settings,
+                                                        std::vector<Declaration> configured) {
   triggers_complete_ = true;
   Rules rules = make_rules(std::move(config), std::move(settings));
   ByName<Declaration*> wanted;
   for (Declaration& declaration : configured) {
-    const auto page = pages_.find(declaration.name);
-    const bool is_ours = page != pages_.end() && page->second.declaration.entry;
+    const auto registration = registrations_.find(declaration.name);
+    const bool is_ours =
+        registration != registrations_.end() && registration->second.declaration.entry;
     if (!wanted.emplace(declaration.name, &declaration).second ||
         (!is_ours && scheduler_.find(declaration.name))) {
       throw error_at(declaration.entry->ref->where,
@@ -212,13 +218,13 @@ std::vector<std::pair<Object*, Job>> JobBook::apply(Config config, AppSettings s
     }
     static_cast<void>(resolve(declaration, rules));
   }
-  drop_dead_pages();
+  drop_dead_registrations();
   for (const auto& [name, entry] : rules.overrides) check_override(entry, wanted);
 
-  std::vector<std::pair<Page*, Resolved>> updates;
+  std::vector<std::pair<Registration*, Resolved>> updates;
   std::vector<std::string> dropped;
-  for (auto& [name, page] : pages_) {
-    const Declaration* declaration = &page.declaration;
+  for (auto& [name, registration] : registrations_) {
+    const Declaration* declaration = &registration.declaration;
     if (declaration->entry) {
       const auto again = wanted.find(name);
       if (again == wanted.end() || again->second->target != declaration->target) {
@@ -228,14 +234,14 @@ std::vector<std::pair<Object*, Job>> JobBook::apply(Config config, AppSettings s
       declaration = again->second;
       wanted.erase(again);
     }
-    updates.emplace_back(&page, resolve(*declaration, rules));
+    updates.emplace_back(&registration, resolve(*declaration, rules));
   }
 
   // Nothing below is refused.
   rules_ = std::move(rules);
   names_checked_ = true;
-  for (auto& [page, resolved] : updates) update(*page, std::move(resolved));
-  for (const std::string& name : dropped) pages_.extract(name).mapped().job.cancel();
+  for (auto& [registration, resolved] : updates) update(*registration, std::move(resolved));
+  for (const std::string& name : dropped) registrations_.extract(name).mapped().job.cancel();
   std::vector<std::pair<Object*, Job>> added;
   for (Declaration& declaration : configured) {
     if (!wanted.contains(declaration.name)) continue;

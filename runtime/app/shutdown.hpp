@@ -6,7 +6,7 @@ namespace mainspring::detail {
 
 /// An App's staged stop, after its triggers have stopped: drain, stop hooks, post-processors. The
 /// stages run on a thread of their own, so that whoever waits for them can keep the deadline.
-class Stopper {
+class Shutdown {
  public:
   struct Parts {
     std::vector<std::shared_ptr<ManagedObject>> objects;
@@ -14,7 +14,7 @@ class Stopper {
   };
 
   /// The timeout counts from here.
-  Stopper(const Services& services, Parts parts, Duration timeout);
+  Shutdown(const Services& services, Parts parts, Duration timeout);
 
   /// Once, when the triggers have stopped. `helpers` runs the stages.
   void begin(Executor& helpers, Queued queued);

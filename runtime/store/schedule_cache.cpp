@@ -1,4 +1,4 @@
-#include "store/job_agenda.hpp"
+#include "store/schedule_cache.hpp"
 
 #include <unordered_set>
 
@@ -41,47 +41,48 @@ bool is_same_job(const Job& a, const Job& b) { return &a.name() == &b.name(); }
 
 }  // namespace
 
-Viewpoint JobAgenda::viewpoint(const JobEntry& entry, TimePoint now) const noexcept {
-  return {node_.id, *roll_, now, entry.row, entry.local->declared, entry.withdrawn, entry.held};
+Viewpoint ScheduleCache::viewpoint(const JobEntry& entry, TimePoint now) const noexcept {
+  return {node_.id,        *membership_, now, entry.row, entry.local->declared,
+          entry.withdrawn, entry.held};
 }
 
-void JobAgenda::unqueue(JobEntry& entry) {
-  if (entry.queue) std::exchange(entry.queue, nullptr)->erase(entry.place);
+void ScheduleCache::unqueue(JobEntry& entry) {
+  if (entry.queue) std::exchange(entry.queue, nullptr)->erase(entry.queue_position);
   claims_.remove(entry);
 }
 
-void JobAgenda::place(JobEntry& entry, TimePoint now) {
+void ScheduleCache::requeue(JobEntry& entry, TimePoint now) {
   const auto put = [&](JobEntry::Queue& queue, TimePoint time) {
-    entry.place = queue.emplace(std::max(time, entry.not_before), &entry).first;
+    entry.queue_position = queue.emplace(std::max(time, entry.not_before), &entry).first;
     entry.queue = &queue;
   };
   unqueue(entry);
-  if (!entry.ended.empty()) return put(chores_, TimePoint());  // Before the other chores.
+  if (!entry.ended.empty()) return put(updates_, TimePoint());  // Before the other updates.
   const TimePoint soon(1ns);
   const bool is_leaving = entry.withdrawn && entry.held.empty();
   if (entry.row == 0 && entry.withdrawn && !is_leaving) return;
   if (entry.row == 0 || is_leaving || entry.answer || entry.wants_start_run ||
       faults_.contains(entry.name)) {
-    return put(chores_, soon);
+    return put(updates_, soon);
   }
   try {
     const Viewpoint from = viewpoint(entry, now);
     const JobView view(entry.state, from);
-    if (view.is_unsettled()) return put(chores_, soon);
+    if (view.is_unsettled()) return put(updates_, soon);
     const TimePoint next = view.next_claim();
     if (next > now && view.question()) return put(questions_, soon);
     if (next != never) claims_.put(entry, *entry.local->lane, std::max(next, entry.not_before));
   } catch (const std::exception&) {
-    put(chores_, soon);  // The visit reports it.
+    put(updates_, soon);  // The visit reports it.
   }
 }
 
-bool JobAgenda::is_cancelled(const Job& job) const {
+bool ScheduleCache::is_cancelled(const Job& job) const {
   const std::optional<Job> named = scheduler_.find(job.name());
   return !named || !is_same_job(*named, job);
 }
 
-void JobAgenda::declare(std::shared_ptr<const LocalJob> local) {
+void ScheduleCache::declare(std::shared_ptr<const LocalJob> local) {
   const std::lock_guard lock(mutex_);
   if (is_cancelled(local->job)) return;
   auto found = by_name_.find(local->job.name());
@@ -97,10 +98,10 @@ void JobAgenda::declare(std::shared_ptr<const LocalJob> local) {
   }
   entry.local.swap(local);
   entry.answer.reset();
-  place(entry, node_.lease.now());
+  requeue(entry, node_.lease.now());
 }
 
-void JobAgenda::withdraw(const std::string& name) {
+void ScheduleCache::withdraw(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto found = by_name_.find(name);
   if (found == by_name_.end() || !is_cancelled(found->second->local->job)) return;
@@ -108,25 +109,25 @@ void JobAgenda::withdraw(const std::string& name) {
   entry.withdrawn = true;
   entry.wants_start_run = false;
   entry.not_before = {};
-  place(entry, node_.lease.now());
+  requeue(entry, node_.lease.now());
 }
 
-void JobAgenda::doubt(RowId row, TimePoint changed) {
-  if (doubted_.insert_or_assign(row, changed).second) doubts_.push_back(row);
+void ScheduleCache::invalidate(RowId row, TimePoint changed) {
+  if (changed_at_.insert_or_assign(row, changed).second) stale_rows_.push_back(row);
 }
 
-void JobAgenda::doubt(const std::optional<News>& news) {
+void ScheduleCache::invalidate(const std::optional<Notification>& notification) {
   const std::lock_guard lock(mutex_);
-  if (news) {
+  if (notification) {
     // A row that is not known here may be one whose first visit is being merged.
     const TimePoint now = node_.lease.now();
-    for (const RowId row : news->jobs) doubt(row, now);
+    for (const RowId row : notification->jobs) invalidate(row, now);
   } else {
-    for (const auto& [row, entry] : by_row_) doubt(row, {});
+    for (const auto& [row, entry] : by_row_) invalidate(row, {});
   }
 }
 
-void JobAgenda::complete(JobStatus& status) const {
+void ScheduleCache::complete(JobStatus& status) const {
   const std::lock_guard lock(mutex_);
   const auto found = by_name_.find(status.name);
   if (found == by_name_.end()) return;
@@ -138,38 +139,38 @@ void JobAgenda::complete(JobStatus& status) const {
   }
 }
 
-void JobAgenda::check(Health& health) const {
+void ScheduleCache::check(Health& health) const {
   const std::lock_guard lock(mutex_);
   for (const auto& [name, fault] : faults_) health.add({Health::Level::degraded, name, fault});
 }
 
-bool JobAgenda::has(std::string_view name) const {
+bool ScheduleCache::has(std::string_view name) const {
   const std::lock_guard lock(mutex_);
   return by_name_.contains(name);
 }
 
-bool JobAgenda::has_seen_all() const {
+bool ScheduleCache::has_seen_all() const {
   const std::lock_guard lock(mutex_);
   return unseen_ == 0;
 }
 
-bool JobAgenda::holds_runs() const {
+bool ScheduleCache::holds_runs() const {
   const std::lock_guard lock(mutex_);
   return held_ != 0;
 }
 
-void JobAgenda::clear() noexcept {
+void ScheduleCache::clear() noexcept {
   std::unique_lock lock(mutex_);
   const auto entries = std::exchange(by_name_, {});
   by_row_.clear();
-  chores_.clear();
+  updates_.clear();
   questions_.clear();
   claims_ = {};
   unseen_ = 0;
   lock.unlock();
 }
 
-std::vector<Question> JobAgenda::questions() {
+std::vector<Question> ScheduleCache::questions() {
   std::vector<Question> all;
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
@@ -183,7 +184,7 @@ std::vector<Question> JobAgenda::questions() {
   return all;
 }
 
-void JobAgenda::answer(const Question& question, bool succeeded) {
+void ScheduleCache::answer(const Question& question, bool succeeded) {
   const std::lock_guard lock(mutex_);
   JobEntry& entry = *question.entry;
   if (entry.queue != &questions_ || entry.local != question.local) return;
@@ -195,18 +196,18 @@ void JobAgenda::answer(const Question& question, bool succeeded) {
     entry.trigger_backoff = longer_trigger_backoff(entry.trigger_backoff);
     entry.not_before = now + entry.trigger_backoff;
   }
-  place(entry, now);
+  requeue(entry, now);
 }
 
-TimePoint JobAgenda::next_visit() {
+TimePoint ScheduleCache::next_visit() {
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
-  const TimePoint next = std::min(first_of(chores_), doubts_.empty() ? never : next_reading_);
+  const TimePoint next = std::min(first_of(updates_), stale_rows_.empty() ? never : next_reading_);
   if (!node_.is_claiming) return next;
   return std::min({next, first_of(questions_), claims_.next_opening(now)});
 }
 
-void JobAgenda::forget_finished() {
+void ScheduleCache::forget_finished() {
   std::unique_lock lock(mutex_);
   // Two for each, to get past those with handles without going round them all.
   std::size_t left = 2 * std::exchange(newly_finished_, 0);
@@ -225,46 +226,46 @@ void JobAgenda::forget_finished() {
   }
 }
 
-void JobAgenda::note_end(JobEntry& entry, JobEntry::Ended ended) {
+void ScheduleCache::note_end(JobEntry& entry, JobEntry::Ended ended) {
   const std::lock_guard lock(mutex_);
   entry.ended.push_back(std::move(ended));
   entry.not_before = {};
-  place(entry, {});
+  requeue(entry, {});
 }
 
-Visit JobAgenda::visit_of(JobEntry& entry, Purpose purpose) {
+Visit ScheduleCache::visit_of(JobEntry& entry, Purpose purpose) {
   return {entry.shared_from_this(), purpose,      entry.local, entry.withdrawn,
           entry.wants_start_run,    entry.answer, entry.row};
 }
 
-void JobAgenda::follow_cluster(TimePoint now) {
+void ScheduleCache::follow_cluster(TimePoint now) {
   const bool went_back = now < std::exchange(latest_time_, now) - clock_noise;
-  const std::shared_ptr<const Roll> roll = node_.lease.roll();
-  if (std::exchange(roll_, roll) == roll && !went_back) return;
+  const std::shared_ptr<const Membership> membership = node_.lease.membership();
+  if (std::exchange(membership_, membership) == membership && !went_back) return;
   next_reading_ = {};
   for (const auto& [name, entry] : by_name_) {
     if (went_back) entry->not_before = {};
-    place(*entry, now);
+    requeue(*entry, now);
   }
 }
 
-std::vector<Visit> JobAgenda::plan() {
+std::vector<Visit> ScheduleCache::plan() {
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
   follow_cluster(now);
   std::vector<Visit> visits;
-  visits.reserve(std::min(chores_.size(), batch_size) + last_claims_);
-  for_due(chores_, now, 2 * batch_size,
-          [&](JobEntry& entry) { visits.push_back(visit_of(entry, Purpose::tend)); });
-  const std::size_t chores = visits.size();
+  visits.reserve(std::min(updates_.size(), batch_size) + last_claims_);
+  for_due(updates_, now, 2 * batch_size,
+          [&](JobEntry& entry) { visits.push_back(visit_of(entry, Purpose::update)); });
+  const std::size_t updates = visits.size();
   if (node_.is_claiming) plan_claims(visits, now);
-  last_claims_ = visits.size() - chores;
-  if (!doubts_.empty() && now >= next_reading_) plan_readings(visits, now);
+  last_claims_ = visits.size() - updates;
+  if (!stale_rows_.empty() && now >= next_reading_) plan_readings(visits, now);
   return visits;
 }
 
 // The lane that has waited longest goes first, and shares the batch with the others.
-void JobAgenda::plan_claims(std::vector<Visit>& visits, TimePoint now) {
+void ScheduleCache::plan_claims(std::vector<Visit>& visits, TimePoint now) {
   const auto openings = claims_.openings(now, batch_size);
   std::size_t left = batch_size, lanes_left = openings.size();
   for (const auto& [line, room] : openings) {
@@ -274,15 +275,16 @@ void JobAgenda::plan_claims(std::vector<Visit>& visits, TimePoint now) {
   }
 }
 
-std::size_t JobAgenda::plan_claims(std::vector<Visit>& visits, const JobEntry::Queue& queue,
-                                   TimePoint now, std::size_t most) {
+std::size_t ScheduleCache::plan_claims(std::vector<Visit>& visits, const JobEntry::Queue& queue,
+                                       TimePoint now, std::size_t most) {
   std::size_t count = 0;
   for (auto next = queue.begin(); count < most && next != queue.end() && next->first <= now;) {
     const auto [time, entry] = *next++;
-    const auto news = doubted_.find(entry->row);
-    if (news != doubted_.end() && time < news->second && news->second <= now) {
+    const auto notification = changed_at_.find(entry->row);
+    if (notification != changed_at_.end() && time < notification->second &&
+        notification->second <= now) {
       // Another node has probably taken that slot, so jobs that are surely due go first.
-      claims_.put(*entry, *entry->local->lane, news->second);
+      claims_.put(*entry, *entry->local->lane, notification->second);
       continue;
     }
     visits.push_back(visit_of(*entry, Purpose::claim));
@@ -291,13 +293,13 @@ std::size_t JobAgenda::plan_claims(std::vector<Visit>& visits, const JobEntry::Q
   return count;
 }
 
-void JobAgenda::plan_readings(std::vector<Visit>& visits, TimePoint now) {
+void ScheduleCache::plan_readings(std::vector<Visit>& visits, TimePoint now) {
   std::unordered_set<RowId> planned;
   for (const Visit& visit : visits) planned.insert(visit.row);
   next_reading_ = now;
-  for (std::size_t left = batch_size; left != 0 && !doubts_.empty(); doubts_.pop_front()) {
-    const RowId row = doubts_.front();
-    doubted_.erase(row);
+  for (std::size_t left = batch_size; left != 0 && !stale_rows_.empty(); stale_rows_.pop_front()) {
+    const RowId row = stale_rows_.front();
+    changed_at_.erase(row);
     const auto found = by_row_.find(row);
     if (found == by_row_.end() || planned.contains(row)) continue;
     visits.push_back(visit_of(*found->second, Purpose::read));
@@ -306,20 +308,20 @@ void JobAgenda::plan_readings(std::vector<Visit>& visits, TimePoint now) {
   }
 }
 
-std::optional<Visit> JobAgenda::plan(const std::string& name) const {
+std::optional<Visit> ScheduleCache::plan(const std::string& name) const {
   const std::lock_guard lock(mutex_);
   const auto found = by_name_.find(name);
   if (found == by_name_.end()) return {};
-  return visit_of(*found->second, Purpose::tend);
+  return visit_of(*found->second, Purpose::update);
 }
 
-void JobAgenda::set_row(JobEntry& entry, RowId row) {
+void ScheduleCache::set_row(JobEntry& entry, RowId row) {
   if (entry.row == row) return;
   by_row_.erase(std::exchange(entry.row, row));
   if (row != 0) by_row_[row] = &entry;
 }
 
-std::vector<std::string> JobAgenda::merge(std::span<Visit> visits) {
+std::vector<std::string> ScheduleCache::merge(std::span<Visit> visits) {
   std::vector<std::string> new_faults;
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
@@ -335,13 +337,13 @@ std::vector<std::string> JobAgenda::merge(std::span<Visit> visits) {
   return new_faults;
 }
 
-void JobAgenda::merge(Visit& visit, TimePoint now) {
+void ScheduleCache::merge(Visit& visit, TimePoint now) {
   JobEntry& entry = *visit.entry;
   set_row(entry, visit.row);
   if (visit.state) {
     entry.state = std::move(*visit.state);
   } else if (visit.fault.empty()) {
-    doubt(entry.row, {});  // Another node has it locked, or it has been purged.
+    invalidate(entry.row, {});  // Another node has it locked, or it has been purged.
   }
   entry.paused = entry.state.paused;
   const bool is_faulty = !visit.fault.empty();
@@ -355,7 +357,7 @@ void JobAgenda::merge(Visit& visit, TimePoint now) {
   } else if (visit.purpose != Purpose::read) {
     entry.not_before = visit.has_changed ? TimePoint() : now + lock_delay;
   }
-  if (visit.was_tended) {
+  if (visit.was_updated) {
     for (const JobEntry::Ended& ended : std::exchange(entry.ended, {})) {
       held_ -= std::erase(entry.held, ended.token);
       if (ended.ending.kind == Ending::Kind::unstarted) entry.not_before = now + refusal_delay;
@@ -372,8 +374,8 @@ void JobAgenda::merge(Visit& visit, TimePoint now) {
     ++newly_finished_;
   }
 
-  const bool has_left = visit.withdrawn && entry.withdrawn && (visit.was_tended || is_faulty);
-  if (!has_left || !entry.held.empty()) return place(entry, now);
+  const bool has_left = visit.withdrawn && entry.withdrawn && (visit.was_updated || is_faulty);
+  if (!has_left || !entry.held.empty()) return requeue(entry, now);
   unqueue(entry);
   set_row(entry, 0);
   faults_.erase(entry.name);

@@ -1,4 +1,4 @@
-#include "schedule/announcer.hpp"
+#include "schedule/event_bus.hpp"
 
 namespace mainspring::detail {
 namespace {
@@ -21,21 +21,21 @@ std::string_view explain(SkipReason reason) {
 
 }  // namespace
 
-void Announcer::listen(JobListener listener) {
+void EventBus::listen(JobListener listener) {
   const std::lock_guard lock(mutex_);
   Listeners next = versions_.empty() ? Listeners() : versions_.front();
   next.push_back(std::make_shared<const JobListener>(std::move(listener)));
   listeners_ = &versions_.emplace_front(std::move(next));
 }
 
-void Announcer::forget_listeners() noexcept {
+void EventBus::forget_listeners() noexcept {
   listeners_ = nullptr;
   std::unique_lock lock(mutex_);
   const auto versions = std::exchange(versions_, {});
   lock.unlock();
 }
 
-void Announcer::announce(const JobEvent& event) noexcept {
+void EventBus::publish(const JobEvent& event) noexcept {
   using Kind = JobEvent::Kind;
   if (event.error) reporter_.report(event.job, event.error);
   const bool lost = event.kind == Kind::skipped && event.reason != SkipReason::excluded;
@@ -48,7 +48,7 @@ void Announcer::announce(const JobEvent& event) noexcept {
   }
 }
 
-void Announcer::warn(const JobEvent& event) noexcept {
+void EventBus::warn(const JobEvent& event) noexcept {
   std::uint64_t left_out = 0;
   std::unique_lock lock(mutex_);
   if (event.time < window_start_ || event.time - window_start_ >= warning_window) {

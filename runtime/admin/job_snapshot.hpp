@@ -36,9 +36,9 @@ struct JobPage {
 
 /// The condition of every job at one moment. Immutable. It holds names, because a handle would keep
 /// a finished job in the App.
-class Census {
+class JobSnapshot {
  public:
-  explicit Census(const App& app);
+  explicit JobSnapshot(const App& app);
 
   /// Stuck, overdue and failing jobs come first, and then the rest, each by name.
   [[nodiscard]] JobPage find(const JobQuery& query) const;

@@ -10,9 +10,9 @@
 namespace mainspring::detail {
 
 /// Tells listeners what jobs do, and the error handler and the log what goes wrong. Thread-safe.
-class Announcer {
+class EventBus {
  public:
-  explicit Announcer(const Reporter& reporter) noexcept : reporter_(reporter) {}
+  explicit EventBus(const Reporter& reporter) noexcept : reporter_(reporter) {}
 
   /// Listeners stay until `forget_listeners`, which needs every job to have ended.
   void listen(JobListener listener);
@@ -21,7 +21,7 @@ class Announcer {
     return listeners_.load(std::memory_order_relaxed) != nullptr;
   }
 
-  void announce(const JobEvent& event) noexcept;
+  void publish(const JobEvent& event) noexcept;
 
  private:
   using Listeners = std::vector<std::shared_ptr<const JobListener>>;

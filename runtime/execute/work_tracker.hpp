@@ -11,7 +11,7 @@ namespace mainspring::detail {
 
 /// Counts work in and out, on separate cache lines so that callers and workers do not contend.
 /// Leaving is the last thing that work does, so whoever sees it idle may destroy it.
-class Tally {
+class InFlightCount {
  public:
   void enter() noexcept { entered_.fetch_add(1); }
   void leave() noexcept { left_.fetch_add(1); }
@@ -30,7 +30,7 @@ class Tally {
 };
 
 /// What all of an App's calls and runs share. Routes keep it alive after the App has gone.
-class Ledger {
+class WorkTracker {
  public:
   enum class Admission {
     open,
@@ -46,7 +46,7 @@ class Ledger {
     ~Parked();
 
    private:
-    Ledger* ledger_;
+    WorkTracker* tracker_;
     std::list<std::function<bool()>>::iterator place_;
   };
 
@@ -69,7 +69,7 @@ class Ledger {
     return context_hook_.load(std::memory_order_acquire);
   }
 
-  Tally tally;
+  InFlightCount in_flight;
   std::atomic<Admission> admission{Admission::open};
   Reporter reporter;
 

@@ -1,4 +1,4 @@
-#include "store/place.hpp"
+#include "store/database.hpp"
 
 #include <mainspring/postgres.hpp>
 #include <mainspring/sqlite.hpp>
@@ -11,10 +11,10 @@
 
 namespace test {
 
-Place::Place() {
+Database::Database() {
   if (const char* url = std::getenv("MAINSPRING_POSTGRES_URL"); url && *url != 0) {
     static int count = 0;
-    const std::string schema = "place" + std::to_string(++count);
+    const std::string schema = "test" + std::to_string(++count);
     address = std::string(url) + "&options=-csearch_path%3D" + schema;
     sql("CREATE SCHEMA " + schema);
     return;
@@ -24,16 +24,16 @@ Place::Place() {
   address = folder_ + "/jobs.db";
 }
 
-Place::~Place() {
+Database::~Database() {
   if (!folder_.empty()) std::filesystem::remove_all(folder_);
 }
 
-std::shared_ptr<mainspring::Store> Place::open(mainspring::StoreOptions options) const {
+std::shared_ptr<mainspring::Store> Database::open(mainspring::StoreOptions options) const {
   return folder_.empty() ? mainspring::postgres(address, std::move(options))
                          : mainspring::sqlite(address, std::move(options));
 }
 
-std::string Place::sql(const std::string& statement) const {
+std::string Database::sql(const std::string& statement) const {
   if (folder_.empty()) {
     const std::unique_ptr<PGconn, decltype(&PQfinish)> server(PQconnectdb(address.c_str()),
                                                               PQfinish);
@@ -55,9 +55,9 @@ std::string Place::sql(const std::string& statement) const {
   return value;
 }
 
-Service::Service(const Place& place, mainspring::StoreOptions options,
+Service::Service(const Database& database, mainspring::StoreOptions options,
                  std::shared_ptr<mainspring::Clock> clock)
-    : store(place.open(std::move(options))), app(std::move(clock)) {
+    : store(database.open(std::move(options))), app(std::move(clock)) {
   app.on_error([this](const mainspring::Failure& f) { errors.add(f.source + ": " + f.message); });
   app.on_log([this](mainspring::LogLevel, std::string_view line) { log.add(std::string(line)); });
   app.use(store);

@@ -88,7 +88,6 @@ mainspring_tool = executable(
   'emit/table.cpp',
   'cli/cron.cpp',
   'cli/generate.cpp',
-  'cli/heap.cpp',
   'cli/jobs.cpp',
   'cli/list.cpp',
   'cli/main.cpp',

@@ -1,5 +1,5 @@
 #include "cli/command.hpp"
-#include "cli/heap.hpp"
+
 #include "scan/scan.hpp"
 
 #include <fmt/core.h>
@@ -71,8 +71,11 @@ int run(std::vector<std::string> words) {
 }  // namespace
 }  // namespace mainspring::codegen
 
+// For LeakSanitizer: libclang 16 leaks a little when it reports an error.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libLLVM"; }
+extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
+
 int main(int count, char** words) {
-  mainspring::codegen::prepare_heap_for_parsing();
   try {
     return mainspring::codegen::run({words + 1, words + count});
   } catch (const std::exception& error) {

@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::size_t widest_context = 160;
 
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
-
 // As wide on a terminal as `text`. From U+3000 on, nearly every character takes two cells.
 std::string filler(std::string_view text, char fill) {
   std::string result;

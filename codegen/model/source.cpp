@@ -9,11 +9,6 @@
 
 namespace mainspring::codegen {
 
-std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
-  return text.starts_with(mark) ? text.substr(mark.size()) : text;
-}
-
 Source::Source(std::string path, std::string text)
     : path_(std::move(path)),
       text_(std::move(text)),

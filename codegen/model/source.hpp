@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/text.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -58,6 +60,7 @@ class Sources {
   std::map<std::pair<std::uint64_t, std::uint64_t>, Source> by_identity_;
 };
 
-std::string_view without_byte_order_mark(std::string_view text);
+using detail::continues_character;
+using detail::without_byte_order_mark;
 
 }  // namespace mainspring::codegen

@@ -122,18 +122,13 @@ void build(const std::string& entry, std::span<const std::string> includes,
   write_file(entry + ".files", stamps);
 }
 
-std::string entry_for(const std::string& folder, std::span<const std::string> includes,
-                      std::span<const std::string> flags, const std::string& base_stamp,
-                      const Overlay& overlay) {
-  return join_path(real_path(folder), key_of(includes, flags, base_stamp, overlay));
-}
-
 std::optional<Precompiled> find_or_build(const std::string& folder,
                                          std::span<const std::string> includes,
                                          std::span<const std::string> flags,
                                          const std::string& base_stamp, Overlay& overlay,
                                          Sources& sources) {
-  const std::string entry = entry_for(folder, includes, flags, base_stamp, overlay);
+  const std::string entry =
+      join_path(real_path(folder), key_of(includes, flags, base_stamp, overlay));
   auto files = fresh_files(entry);
   if (!files) {
     // Whoever comes second waits for the first, which costs no CPU.
@@ -161,10 +156,8 @@ std::optional<Precompiled> precompile(const std::string& folder,
                                       Sources& sources) try {
   const auto* common = std::find_first_of(common_bases.begin(), common_bases.end(),
                                           includes.begin(), includes.end());
-  // A base costs an extra parse, which pays only once a second header shares it.
-  const bool is_first = fs::create_directories(folder) ||
-                        file_status(entry_for(folder, includes, flags, "", overlay) + ".lock");
-  if (common == common_bases.end() || includes.size() == 1 || is_first) {
+  fs::create_directories(folder);
+  if (common == common_bases.end() || includes.size() == 1) {
     return find_or_build(folder, includes, flags, "", overlay, sources);
   }
   const std::array first{std::string(*common)};

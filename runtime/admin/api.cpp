@@ -3,7 +3,7 @@
 #include "admin/forecast.hpp"
 #include "admin/json.hpp"
 #include "admin/url.hpp"
-#include "app/core.hpp"
+#include "app/host.hpp"
 
 #include <charconv>
 #include <ranges>
@@ -77,7 +77,7 @@ std::shared_ptr<const Health> health_of(Subject& subject) {
 }
 
 std::shared_ptr<Store> find_store(const App& app) {
-  for (const auto& processor : AppCore::of(app).processors()) {
+  for (const auto& processor : Host(app).processors()) {
     if (auto store = std::dynamic_pointer_cast<Store>(processor)) return store;
   }
   return nullptr;

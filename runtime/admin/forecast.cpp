@@ -1,8 +1,7 @@
 #include "admin/forecast.hpp"
 
 #include "admin/job_snapshot.hpp"
-#include "app/core.hpp"
-#include "schedule/timetable.hpp"
+#include "app/host.hpp"
 
 namespace mainspring::detail::admin {
 namespace {
@@ -10,7 +9,7 @@ namespace {
 // With no `first`, starts as a new job would.
 std::vector<TimePoint> forecast(const App& app, const Job& job, const JobStatus& status,
                                 std::optional<TimePoint> first, std::size_t count) {
-  const JobPolicy policy = AppCore::of(app).services().scheduler.policy_of(job);
+  const JobPolicy policy = Host(app).policy_of(job);
   const Timetable timetable(status.trigger, policy.options, policy.calendar.get(), {});
   const Duration now = app.clock().now().time_since_epoch();
   const auto runs = static_cast<Duration::rep>(status.counts.runs);

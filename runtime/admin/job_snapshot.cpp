@@ -1,6 +1,6 @@
 #include "admin/job_snapshot.hpp"
 
-#include "base/text.hpp"
+#include "app/host.hpp"
 
 namespace mainspring::detail::admin {
 namespace {

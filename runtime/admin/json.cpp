@@ -12,7 +12,7 @@ namespace {
 
 // An error can hold a whole document, and a page has up to a thousand of them.
 json::value shortened(std::string_view text, std::size_t most = History::max_error_bytes) {
-  return text.size() <= most ? to_json(text) : to_json(std::string(text.substr(0, most)) + "...");
+  return to_json(abridge(text, most));
 }
 
 json::value error_or_null(std::string_view text) {
@@ -166,11 +166,8 @@ Response error_response(Status status, std::string_view message, Headers headers
 }
 
 std::vector<Setting> read_fields(std::string_view body) {
-  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; body.starts_with(mark)) {
-    body.remove_prefix(mark.size());
-  }
   boost::system::error_code error;
-  const json::value parsed = json::parse(body, error);
+  const json::value parsed = json::parse(without_byte_order_mark(body), error);
   if (!parsed.is_object()) {
     throw FormError(R"(the body must be a JSON object, such as {"fixed_rate": "5min"})" +
                     (error ? ": " + error.message() : ""));

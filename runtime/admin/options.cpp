@@ -2,7 +2,7 @@
 
 #include "admin/server.hpp"
 #include "admin/url.hpp"
-#include "config/app_settings.hpp"
+#include "app/host.hpp"
 
 #include <array>
 

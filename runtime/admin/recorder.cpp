@@ -1,6 +1,6 @@
 #include "admin/recorder.hpp"
 
-#include "base/reporter.hpp"
+#include "app/host.hpp"
 
 #include <algorithm>
 
@@ -77,8 +77,7 @@ PastRun* History::find_running(TimePoint scheduled, int attempt) noexcept {
 }
 
 void History::add_error(std::string_view message, TimePoint time) {
-  PastError error{std::string(message.substr(0, max_error_bytes)), time};
-  if (message.size() > max_error_bytes) error.message += "...";
+  PastError error{abridge(message, max_error_bytes), time};
   const auto same = std::ranges::find(errors_, error.message, &PastError::message);
   if (same != errors_.end()) {
     error.count += same->count;

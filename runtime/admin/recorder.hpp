@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mainspring/job.hpp>
-#include "base/spin_lock.hpp"
+#include "app/host.hpp"
 
 #include <array>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "admin/server.hpp"
 
-#include "execute/this_thread.hpp"
+#include "app/host.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

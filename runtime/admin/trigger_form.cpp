@@ -1,7 +1,6 @@
 #include "admin/trigger_form.hpp"
 
-#include "base/text.hpp"
-#include "config/job_spec.hpp"
+#include "app/host.hpp"
 
 #include <array>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mainspring/trigger.hpp>
-#include "config/setting.hpp"
+#include "app/host.hpp"
 
 #include <span>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.hpp"
+#include "app/host.hpp"
 
 #include <fmt/core.h>
 

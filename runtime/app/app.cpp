@@ -49,14 +49,14 @@ void App::adopt(const detail::AnyObject& object, const std::shared_ptr<void>& ow
   core_->adopt(object, owner, instance ? *instance : Instance{});
 }
 void App::remove_object(const void* identity) { core_->remove(identity); }
-void App::remove(std::string_view instance) { core_->remove_instance(instance); }
+void App::remove(std::string_view instance) { core_->remove(instance); }
 void App::use(std::shared_ptr<PostProcessor> processor) { core_->use(std::move(processor)); }
 
 Job App::schedule(std::string name, Trigger trigger, JobBody body, JobOptions options) {
   if (!body) throw Error("the job '" + name + "' has no body");
-  Job job = core_->with_job_registry([&](detail::JobRegistry& job_registry) {
-    return job_registry.add(std::move(name), {std::move(trigger), std::move(options)},
-                            std::move(body));
+  Job job = core_->locked([&] {
+    return core_->services().job_registry.add(
+        std::move(name), {std::move(trigger), std::move(options)}, std::move(body));
   });
   try {
     core_->services().scheduler.start_job(job);
@@ -82,12 +82,12 @@ void App::resume_all() { std::ranges::for_each(jobs(), &Job::resume); }
 void App::cancel_all() { std::ranges::for_each(jobs(), &Job::cancel); }
 
 void App::add_calendar(std::string name, Calendar calendar) {
-  core_->with_job_registry(
-      [&](auto& job_registry) { job_registry.add_calendar(std::move(name), std::move(calendar)); });
+  core_->locked(
+      [&] { core_->services().job_registry.add_calendar(std::move(name), std::move(calendar)); });
 }
 void App::add_trigger(std::string name, Trigger trigger) {
-  core_->with_job_registry(
-      [&](auto& job_registry) { job_registry.add_trigger(std::move(name), std::move(trigger)); });
+  core_->locked(
+      [&] { core_->services().job_registry.add_trigger(std::move(name), std::move(trigger)); });
 }
 
 const CallSite& App::site(std::string_view executor) {
@@ -109,28 +109,31 @@ std::vector<std::pair<std::string, ExecutorStats>> App::executor_stats() const {
   return core_->services().executors.stats();
 }
 void App::carry_context(ContextHook hook) {
-  core_->services().tracker->set_context_hook(std::move(hook));
+  detail::RunEnvironment& environment = *core_->services().environment;
+  environment.context_hook = hook ? &environment.context_hooks.append(std::move(hook)) : nullptr;
 }
 
 void App::on_error(ErrorHandler handler) {
-  core_->services().tracker->reporter.on_error(std::move(handler));
+  core_->services().tracker.reporter.on_error(std::move(handler));
 }
 void App::on_log(LogHandler handler) {
-  core_->services().tracker->reporter.on_log(std::move(handler));
+  core_->services().tracker.reporter.on_log(std::move(handler));
 }
 void App::on_job_event(JobListener listener) {
   if (!listener) throw Error("on_job_event needs a function");
-  core_->services().scheduler.events().listen(std::move(listener));
+  core_->services().environment->events.listeners.append(std::move(listener));
 }
 void App::add_error_handler(std::string name, ErrorHandler handler) {
   core_->add_error_handler(std::move(name), std::move(handler));
 }
 void App::log(LogLevel level, std::string_view text) const noexcept {
-  core_->services().tracker->reporter.log(level, text);
+  core_->services().tracker.reporter.log(level, text);
 }
 Health App::health() const { return core_->health(); }
 
-Config App::config() const { return core_->config(); }
+Config App::config() const {
+  return core_->locked([&] { return core_->services().job_registry.config(); });
+}
 void App::reload() { reload(config().reloaded()); }
 void App::reload(Config config) { core_->reload(std::move(config)); }
 
@@ -139,7 +142,9 @@ std::optional<Overrun> App::stop(StopOptions options) { return core_->stop(optio
 Future<std::optional<Overrun>> App::async_stop(StopOptions options) {
   return core_->async_stop(options);
 }
-std::stop_token App::stop_token() const noexcept { return core_->stop_token(); }
+std::stop_token App::stop_token() const noexcept {
+  return core_->services().environment->stop.get_token();
+}
 Clock& App::clock() const noexcept { return core_->services().clock; }
 
 }  // namespace mainspring

@@ -3,10 +3,10 @@
 
 #include "app/core.hpp"
 #include "execute/adapter.hpp"
-#include "execute/coroutine_run.hpp"
+#include "execute/asio_clock.hpp"
 #include "execute/serial.hpp"
 #include "execute/this_thread.hpp"
-#include "schedule/asio_clock.hpp"
+#include "invoke/coroutine_run.hpp"
 
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/strand.hpp>
@@ -118,7 +118,7 @@ int App::run() {
     if (!core_->has_started()) start();
     loop.run();
   } catch (...) {
-    core_->services().tracker->reporter.report("the start", std::current_exception());
+    core_->services().tracker.reporter.report("the start", std::current_exception());
     status = EXIT_FAILURE;
   }
   if (stop()) {

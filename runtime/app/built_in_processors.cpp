@@ -3,7 +3,7 @@
 #include "app/names.hpp"
 #include "config/app_settings.hpp"
 #include "config/job_spec.hpp"
-#include "execute/route.hpp"
+#include "invoke/endpoint.hpp"
 
 namespace mainspring::detail {
 namespace {
@@ -16,14 +16,9 @@ std::string place_of(const Annotation& annotation) {
   return std::string(file) + ":" + std::to_string(line) + ":" + std::to_string(column);
 }
 
-// Puts the annotation's place before the message of an error in `work`.
 template <class F>
 auto at(const Annotation& annotation, F work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    throw error_at(place_of(annotation), error.what());
-  }
+  return at_place(place_of(annotation), work);
 }
 
 std::string executor_of(const Object& object, const Annotation& annotation) {
@@ -95,7 +90,7 @@ class AsyncProcessor final : public PostProcessor {
                         " is durable, which needs a store: call app.use(mainspring::sqlite(path)) "
                         "or app.use(mainspring::postgres(url)) before adding the object");
           }
-          route_of(site)->store = bind_durable_(object, method, site);
+          Endpoint::of(site).store = bind_durable_(object, method, site);
         }
         method.site(object.address()) = std::move(site);
       });

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <mainspring/post_processor.hpp>
+#include "app/host.hpp"
 
 #include <map>
 
 namespace mainspring::detail {
-
-/// What a store does for a durable method: it returns the function that stores a call, and runs
-/// stored calls through `site`.
-using BindDurable = std::function<std::function<void(std::string)>(
-    Object& object, const reflect::Method& method, const CallSite& site)>;
 
 /// For `serial`, `async`, `scheduled`, and `on_start` with `on_stop`, in the order that they need.
 /// `bind_durable` must outlive them, and is empty while there is no store.

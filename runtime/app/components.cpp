@@ -10,8 +10,6 @@ namespace mainspring {
 namespace detail {
 namespace {
 
-using Objects = std::vector<std::shared_ptr<ManagedObject>>;
-
 std::string name_of(const Wanted& wanted) { return boost::core::demangle(wanted.type->name()); }
 
 void* built_in(App& app, const Wanted& wanted) {

@@ -1,10 +1,8 @@
 #include "app/core.hpp"
 
 #include "execute/pool.hpp"
-#include "execute/this_thread.hpp"
-#include "schedule/wait.hpp"
 
-#include <algorithm>
+#include <ranges>
 
 namespace mainspring::detail {
 namespace {
@@ -19,13 +17,12 @@ PoolOptions helper_options() {
 
 AppCore::AppCore(App& app, std::shared_ptr<Clock> clock, const Config& config, AppSettings settings)
     : clock_(std::move(clock)),
-      scheduler_(std::make_shared<Scheduler>(clock_, tracker_)),
-      executors_(tracker_, config, settings),
+      executors_(environment_, config, settings),
       job_registry_(*scheduler_, executors_, config, std::move(settings)),
-      services_{app, *clock_, tracker_, *scheduler_, executors_, job_registry_},
+      services_{app, *clock_, environment_, tracker_, *scheduler_, executors_, job_registry_},
       helpers_(helper_options()),
-      is_settled_(std::make_shared<std::function<bool()>>([this] { return is_settled(); })),
-      processors_(built_in_processors(bind_durable_)) {
+      is_settled_(
+          std::make_shared<std::function<bool()>>([this] { return executors_.are_settled(); })) {
   clock_->watch(is_settled_);
 }
 
@@ -33,10 +30,75 @@ AppCore::~AppCore() {
   const std::weak_ptr watched = std::exchange(is_settled_, nullptr);
   for (Backoff backoff; !watched.expired();) backoff.pause();
   // Calls through an object that outlives the App must not reach handlers that may not.
-  tracker_->give_call_errors_to({});
-  tracker_->reporter.on_error({});
-  tracker_->reporter.on_log({});
-  tracker_->set_context_hook({});
+  tracker_.give_call_errors_to({});
+  tracker_.reporter.on_error({});
+  tracker_.reporter.on_log({});
+  environment_->events.listeners.clear();
+  environment_->context_hook = nullptr;
+}
+
+void AppCore::adopt(const AnyObject& erased, std::shared_ptr<void> owner, Instance instance) {
+  const auto object =
+      std::make_shared<ManagedObject>(services_, erased, std::move(owner), std::move(instance));
+  std::unique_lock lock(mutex_);
+  if (phase_ == Phase::stopping) {
+    throw Error("cannot add " + object->qualify(object->type().name) + ": the App has stopped");
+  }
+  objects_.add(object);
+  try {
+    for (const auto& processor : processors()) processor->process(*object);
+    for (Declaration& job : object->configured_jobs(job_registry_.settings())) {
+      object->own(job_registry_.add(std::move(job)));
+    }
+    if (phase_ == Phase::created) return;
+    lock.unlock();
+    object->start();
+  } catch (...) {
+    if (lock.owns_lock()) lock.unlock();
+    retire(object);
+    throw;
+  }
+}
+
+bool AppCore::unlist(ManagedObject& object) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (!objects_.erase(object)) return false;
+  for (const auto& processor : std::views::reverse(processors_)) processor->release(object);
+  return true;
+}
+
+void AppCore::retire(const std::shared_ptr<ManagedObject>& object) noexcept {
+  // It counts as work, so that a stop waits for it and the App outlives it.
+  tracker_.in_flight.enter();
+  if (!unlist(*object)) return tracker_.in_flight.leave();
+  for (const Job& job : object->jobs()) {
+    job.cancel();
+    locked([&] { job_registry_.forget(job); });
+  }
+  // The App's own work could be what the drain has to wait for, or hold the thread that it needs.
+  removals_.finish(object, !is_own_thread() && !inside_loop());
+}
+
+void AppCore::use(std::shared_ptr<PostProcessor> processor) {
+  if (!processor) throw Error("use needs a post-processor, not a null pointer");
+  std::unique_lock lock(mutex_);
+  if (phase_ == Phase::stopping) throw Error("cannot add a post-processor: the App has stopped");
+  processor->attach(services_.app);
+  const Objects all = objects();
+  try {
+    for (const auto& object : all) processor->process(*object);
+    if (phase_ == Phase::running) processor->start();
+  } catch (...) {
+    for (const auto& object : all) processor->release(*object);
+    lock.unlock();
+    processor->stopping();
+    processor->stop();
+    throw;
+  }
+  processors_.push_back(std::move(processor));
+  if (phase_ == Phase::created) return;
+  lock.unlock();
+  for (const auto& object : all) object->start();
 }
 
 void AppCore::connect_scheduler() {
@@ -56,7 +118,7 @@ void AppCore::start() {
     executors_.warn_of_misspelt();
     const auto all = objects();
     lock.unlock();
-    for (const auto& object : all) start_object(object);
+    for (const auto& object : all) object->start();
 
     lock.lock();
     for (std::size_t i = 0; i < processors_.size() && phase_ == Phase::starting; ++i) {
@@ -75,25 +137,18 @@ void AppCore::start() {
 Shutdown& AppCore::begin_stop(const StopOptions& options) {
   std::unique_lock lock(mutex_);
   if (shutdown_) return *shutdown_;
-  const auto processors = processors_;
   const Duration timeout = options.timeout.value_or(
       job_registry_.settings().stop_timeout.value_or(default_stop_timeout));
-  Shutdown& shutdown =
-      shutdown_.emplace(services_, Shutdown::Parts{objects(), processors}, timeout);
+  Shutdown& shutdown = shutdown_.emplace(services_, objects(), processors_, timeout);
   phase_ = Phase::stopping;
   lock.unlock();
-  // Stop callbacks and continuations run from here on, and may call `stop` again.
-  const Scoped inside(this_thread.stopping, tracker_.get());
-  for (const auto& processor : processors) processor->stopping();
-  scheduler_->stop();
-  stop_source_.request_stop();
   shutdown.begin(helpers_, options.queued);
   return shutdown;
 }
 
 bool AppCore::is_own_thread() const noexcept {
-  return this_thread.is_timer || this_thread.stopping == tracker_.get() ||
-         (this_thread.route && &this_thread.route->tracker() == tracker_.get());
+  return this_thread.is_timer || this_thread.stopping == &tracker_ ||
+         (this_thread.route && &this_thread.route->tracker() == &tracker_);
 }
 
 std::optional<Overrun> AppCore::stop(const StopOptions& options) {
@@ -121,40 +176,22 @@ bool AppCore::shut_down() noexcept {
   if (is_own_thread()) return false;
   shutdown.wait_for_end();
   Pool::behind(helpers_)->release_threads();
-  tracker_->admission = WorkTracker::Admission::own_work;
+  tracker_.admission = WorkTracker::Admission::own_work;
   scheduler_->clear();
-  with_job_registry([](JobRegistry& job_registry) { job_registry.clear(); });
+  locked([&] { job_registry_.clear(); });
 
-  for (std::unique_lock lock(mutex_); !objects_.empty(); lock.lock()) {
-    const std::shared_ptr<ManagedObject> object = objects_.back();
-    if (!unlist(*object)) objects_.pop_back();
-    lock.unlock();
-    object->close();
-    object->destroy();
-    wait_until(*clock_, [&] { return tracker_->in_flight.pending() == 0; });
+  const auto destroy = [&](ManagedObject& object) {
+    object.close();
+    object.destroy();
+    wait_until(*clock_, [&] { return tracker_.idle(); });
+  };
+  for (const auto& object : removals_.take_stranded()) destroy(*object);
+  for (Objects all = objects(); !all.empty(); all.pop_back()) {
+    if (unlist(*all.back())) destroy(*all.back());
   }
-  tracker_->admission = WorkTracker::Admission::none;
+  tracker_.admission = WorkTracker::Admission::none;
   executors_.release_threads();
   return true;
-}
-
-// Looks twice, because work that moves between executors could be missed by one look.
-bool AppCore::is_settled() const {
-  if (tracker_->in_flight.pending() == 0) return true;
-  const auto look = [&]() -> std::optional<std::array<std::uint64_t, 4>> {
-    const WorkTracker::Parking parking = tracker_->parking();
-    std::uint64_t running = 0, completed = 0;
-    for (const auto& [name, stats] : executors_.stats()) {
-      if (stats.queued != 0 && stats.running < std::max<std::size_t>(1, stats.max_threads))
-        return {};
-      running += stats.running;
-      completed += stats.completed;
-    }
-    if (running > parking.blocked || (parking.blocked == 0 && !executors_.keep_stats())) return {};
-    return {{tracker_->in_flight.entered(), tracker_->in_flight.left(), parking.epoch, completed}};
-  };
-  const auto first = look();
-  return first && first == look();
 }
 
 Health AppCore::health() const {

@@ -35,25 +35,11 @@ PoolOptions overlay(PoolOptions code, const PoolOptions& configured, const Confi
   return code;
 }
 
-std::string summarise(const AppSettings& settings) {
-  std::string text = fmt::format("{} {}", settings.async_executor.value_or(Reference{}).name,
-                                 settings.scheduler_executor.value_or(Reference{}).name);
-  for (const auto& [id, pool] : settings.executors) {
-    text += "\n" + id.name;
-    if (!pool) continue;
-    text += fmt::format(" {} {} {} {} {} {} {}", pool->core_size, pool->max_size,
-                        pool->queue_capacity.value_or(SIZE_MAX), pool->keep_alive.count(),
-                        pool->thread_name_prefix, static_cast<int>(pool->rejection_policy),
-                        pool->reuse_threads);
-  }
-  return text;
-}
-
 }  // namespace
 
-Executors::Executors(std::shared_ptr<WorkTracker> tracker, Config config,
+Executors::Executors(std::shared_ptr<RunEnvironment> environment, Config config,
                      const AppSettings& settings)
-    : tracker_(std::move(tracker)), config_(std::move(config)), summary_(summarise(settings)) {
+    : environment_(std::move(environment)), config_(std::move(config)) {
   const auto built_in = [&](Purpose purpose, const char* name,
                             const std::optional<Reference>& configured) {
     put(name, Origin::built_in, make_pool(name, {}));
@@ -114,12 +100,13 @@ Executors::Named& Executors::use(std::string_view name, std::string_view where) 
   if (name.empty()) return use(Purpose::calls);
   const auto found = named_.find(name);
   if (found == named_.end()) {
-    throw error_at(where, no_such("executor", name, names_in(named_),
-                                  "add it with app.add_executor, or in the configuration"));
+    fail_at(where, no_such("executor", name, names_in(named_),
+                           "add it with app.add_executor, or in the configuration"));
   }
   Named& named = found->second;
   if (!named.route) {
-    named.route = std::make_shared<Route>("submit(" + found->first + ")", tracker_, named.executor);
+    named.route =
+        std::make_shared<Endpoint>("submit(" + found->first + ")", environment_, named.executor);
     named.site = CallSite(named.route);
   }
   return named;
@@ -164,11 +151,8 @@ void Executors::warn_of_misspelt() const {
     }
   }
   lock.unlock();
-  for (const std::string& text : warnings) tracker_->reporter.log(LogLevel::warning, text);
-}
-
-bool Executors::agree_with(const AppSettings& settings) const {
-  return summarise(settings) == summary_;
+  for (const std::string& text : warnings)
+    environment_->tracker.reporter.log(LogLevel::warning, text);
 }
 
 std::vector<std::pair<std::string, ExecutorStats>> Executors::stats() const {
@@ -179,17 +163,32 @@ std::vector<std::pair<std::string, ExecutorStats>> Executors::stats() const {
   return all;
 }
 
-bool Executors::keep_stats() const {
-  const std::lock_guard lock(mutex_);
-  return std::ranges::all_of(named_, [](const auto& entry) {
-    Executor* executor = entry.second.executor.get();
-    return Pool::behind(*executor) || dynamic_cast<Adapter*>(executor) ||
-           dynamic_cast<InlineExecutor*>(executor);
-  });
+// Looks twice, because work that moves between executors could be missed by one look.
+bool Executors::are_settled() const {
+  const WorkTracker& tracker = environment_->tracker;
+  if (tracker.idle()) return true;
+  const auto look = [&]() -> std::optional<std::array<std::uint64_t, 4>> {
+    const WorkTracker::Parking parking = tracker.parking();
+    std::uint64_t running = 0, completed = 0;
+    for (const auto& [origin, executor] : snapshot()) {
+      const ExecutorStats stats = executor->stats();
+      if (stats.queued != 0 && stats.running < std::max<std::size_t>(1, stats.max_threads))
+        return {};
+      const bool keeps_stats = Pool::behind(*executor) || dynamic_cast<Adapter*>(executor.get()) ||
+                               dynamic_cast<InlineExecutor*>(executor.get());
+      if (!keeps_stats && parking.blocked == 0) return {};
+      running += stats.running;
+      completed += stats.completed;
+    }
+    if (running > parking.blocked) return {};
+    return {{tracker.in_flight.entered(), tracker.in_flight.left(), parking.epoch, completed}};
+  };
+  const auto first = look();
+  return first && first == look();
 }
 
-std::vector<std::shared_ptr<Route>> Executors::routes() const {
-  std::vector<std::shared_ptr<Route>> all;
+std::vector<std::shared_ptr<Endpoint>> Executors::endpoints() const {
+  std::vector<std::shared_ptr<Endpoint>> all;
   const std::lock_guard lock(mutex_);
   for (const auto& [name, named] : named_) {
     if (named.route) all.push_back(named.route);

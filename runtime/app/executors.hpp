@@ -1,9 +1,8 @@
 #pragma once
 
-#include <mainspring/call_site.hpp>
 #include "app/names.hpp"
 #include "config/app_settings.hpp"
-#include "execute/route.hpp"
+#include "invoke/endpoint.hpp"
 
 namespace mainspring::detail {
 
@@ -12,7 +11,8 @@ class Executors {
  public:
   enum class Purpose { calls, jobs };
 
-  Executors(std::shared_ptr<WorkTracker> tracker, Config config, const AppSettings& settings);
+  Executors(std::shared_ptr<RunEnvironment> environment, Config config,
+            const AppSettings& settings);
 
   void add(std::string name, PoolOptions options);
   void add(std::string name, std::shared_ptr<Executor> executor);
@@ -26,13 +26,11 @@ class Executors {
 
   /// Logs each configured executor that nothing uses, and whose name is close to another's.
   void warn_of_misspelt() const;
-  /// Whether `settings` asks for the executors that the App was made with.
-  [[nodiscard]] bool agree_with(const AppSettings& settings) const;
 
   [[nodiscard]] std::vector<std::pair<std::string, ExecutorStats>> stats() const;
-  /// Whether `stats` shows all that they are doing.
-  [[nodiscard]] bool keep_stats() const;
-  [[nodiscard]] std::vector<std::shared_ptr<Route>> routes() const;
+  /// For a manual clock: whether none of their threads can run.
+  [[nodiscard]] bool are_settled() const;
+  [[nodiscard]] std::vector<std::shared_ptr<Endpoint>> endpoints() const;
 
   /// In the App's own pools and in adapters. A user's pool may hold tasks that are not the App's.
   void refuse_queued();
@@ -46,7 +44,7 @@ class Executors {
     Origin origin;
     std::shared_ptr<Executor> executor;
     /// Set by the first use.
-    std::shared_ptr<Route> route{};
+    std::shared_ptr<Endpoint> route{};
     CallSite site{};
   };
 
@@ -61,9 +59,9 @@ class Executors {
   Named& use(Purpose purpose);
   [[nodiscard]] std::vector<std::pair<Origin, std::shared_ptr<Executor>>> snapshot() const;
 
-  const std::shared_ptr<WorkTracker> tracker_;
+  const std::shared_ptr<RunEnvironment> environment_;
   const Config config_;
-  const std::string summary_;
+
   mutable std::mutex mutex_;
   ByName<Named> named_;
   std::map<Purpose, Default> defaults_;

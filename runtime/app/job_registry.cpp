@@ -72,8 +72,8 @@ Schedule JobRegistry::overridden(Schedule schedule, const JobSettings& entry) co
     if (found != triggers_.end()) {
       spec.trigger = found->second;
     } else if (triggers_complete_) {
-      throw error_at(entry.trigger->where, no_such("trigger", entry.trigger->name,
-                                                   names_in(triggers_), "use app.add_trigger"));
+      fail_at(entry.trigger->where,
+              no_such("trigger", entry.trigger->name, names_in(triggers_), "use app.add_trigger"));
     }
   }
   if (!entry.enabled) {
@@ -119,7 +119,7 @@ JobRegistry::Resolved JobRegistry::resolve(const Declaration& declaration,
   try {
     return {schedule.trigger, policy_for(std::move(schedule.options), &declaration, rules)};
   } catch (const Error& error) {
-    throw error_at(where, declaration.name + ": " + error.what());
+    fail_at(where, declaration.name + ": " + error.what());
   }
 }
 
@@ -154,7 +154,7 @@ Job JobRegistry::add(std::string name, Schedule schedule, JobBody body) {
   try {
     policy = policy_for(std::move(schedule.options), nullptr, rules_);
   } catch (const Error& error) {
-    throw error_at(name, error.what());
+    fail_at(name, error.what());
   }
   if (policy.calendar && rules_.calendars.contains(policy.options.calendar)) {
     return add({.name = std::move(name),
@@ -185,9 +185,9 @@ void JobRegistry::check_override(const JobSettings& entry, const ByName<Declarat
   // An instance's job comes and goes with it, and one that the program has cancelled is no typo.
   const bool was_known = names_checked_ && rules_.overrides.contains(name);
   if (was_known || name.find('/') != std::string::npos) return;
-  throw error_at(entry.id.where, no_such_job(name, scheduler_,
-                                             "an instance's job is INSTANCE/Class::method; to "
-                                             "declare a new one, give it `ref` and `method`"));
+  fail_at(entry.id.where, no_such_job(name, scheduler_,
+                                      "an instance's job is INSTANCE/Class::method; to "
+                                      "declare a new one, give it `ref` and `method`"));
 }
 
 void JobRegistry::update(Registration& registration, Resolved resolved) {
@@ -213,8 +213,8 @@ std::vector<std::pair<Object*, Job>> JobRegistry::apply(Config config, AppSettin
         registration != registrations_.end() && registration->second.declaration.entry;
     if (!wanted.emplace(declaration.name, &declaration).second ||
         (!is_ours && scheduler_.find(declaration.name))) {
-      throw error_at(declaration.entry->ref->where,
-                     "there is already a job named '" + declaration.name + "'");
+      fail_at(declaration.entry->ref->where,
+              "there is already a job named '" + declaration.name + "'");
     }
     static_cast<void>(resolve(declaration, rules));
   }

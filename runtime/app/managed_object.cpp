@@ -3,8 +3,6 @@
 #include "app/built_in_processors.hpp"
 #include "execute/pool.hpp"
 #include "execute/serial.hpp"
-#include "execute/this_thread.hpp"
-#include "schedule/wait.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -35,14 +33,14 @@ const reflect::Method& method_to_schedule(const reflect::Class& type, const Refe
   }
   const std::string owner(type.name);
   if (type.method(wanted.name)) {
-    throw error_at(wanted.where, owner + "::" + wanted.name +
-                                     " cannot be scheduled: it must take nothing, a "
-                                     "std::stop_token or a const mainspring::Run&");
+    fail_at(wanted.where, owner + "::" + wanted.name +
+                              " cannot be scheduled: it must take nothing, a "
+                              "std::stop_token or a const mainspring::Run&");
   }
   const char* hint = type.annotation("component")
                          ? "it must be public"
                          : "mark the class [[component]], so that its public methods are known";
-  throw error_at(wanted.where, no_such("method of " + owner, wanted.name, names, hint));
+  fail_at(wanted.where, no_such("method of " + owner, wanted.name, names, hint));
 }
 
 }  // namespace
@@ -53,15 +51,15 @@ ManagedObject::ManagedObject(const Services& services, const AnyObject& object,
       object_(object),
       owner_(std::move(owner)),
       instance_(std::move(instance)),
-      own_route_(std::make_shared<Route>(qualify(type().name), services.tracker,
-                                         std::make_shared<InlineExecutor>(), this)) {}
+      own_route_(std::make_shared<Endpoint>(qualify(type().name), services.environment,
+                                            std::make_shared<InlineExecutor>(), this)) {}
 
 void ManagedObject::make_serial(std::string_view executor) {
   if (serial_) return;
   serial_executor_ =
       executor.empty() ? services_.executors.default_name(Executors::Purpose::calls) : executor;
   serial_ = std::make_shared<Serial>(services_.executors.get(serial_executor_));
-  own_route_ = std::make_shared<Route>(own_route_->name(), services_.tracker, serial_, this);
+  own_route_ = std::make_shared<Endpoint>(own_route_->name(), services_.environment, serial_, this);
 }
 
 std::shared_ptr<Executor> ManagedObject::executor_for(std::string_view name) const {
@@ -72,10 +70,10 @@ std::shared_ptr<Executor> ManagedObject::executor_for(std::string_view name) con
 }
 
 CallSite ManagedObject::open_site(std::string name, std::string_view executor) {
-  auto route =
-      std::make_shared<Route>(std::move(name), services_.tracker, executor_for(executor), this);
+  auto route = std::make_shared<Endpoint>(std::move(name), services_.environment,
+                                          executor_for(executor), this);
   const std::lock_guard lock(mutex_);
-  return CallSite(routes_.emplace_back(std::move(route)));
+  return CallSite(endpoints_.emplace_back(std::move(route)));
 }
 
 Declaration ManagedObject::declare(std::string name, Plan plan, JobBody body) {
@@ -158,34 +156,38 @@ std::vector<Declaration> ManagedObject::configured_jobs(const AppSettings& setti
 }
 
 void ManagedObject::run(const Hook& hook) {
-  const Run facts{.scheduled_time = services_.clock.now(), .stop = app().stop_token()};
   const Scoped inside(this_thread.route, own_route_.get());
+  Execution execution(*services_.environment, hook.name);
+  execution.run.scheduled_time = services_.clock.now();
+  const auto invoke = [&] {
+    std::optional<Serial::StopHook> holds_turn;
+    if (serial_ && stage_ == Stage::stopped) holds_turn.emplace(*serial_);
+    const CurrentRun::Scope scope(execution);
+    JobCall body(hook.body);
+    return execution.invoke(body);
+  };
   // A user's executor may not be running yet, or any more.
-  if (serial_ && Pool::behind(serial_->target()) && !serial_->contains_this_thread()) {
-    const auto in_turn = [&] {
-      std::optional<Serial::StopHook> holds_turn;
-      if (stage_ == Stage::stopped) holds_turn.emplace(*serial_);
-      return hook.body(facts);
-    };
-    return CallSite(own_route_).submit(in_turn).get();
+  const bool takes_turn =
+      serial_ && Pool::behind(serial_->target()) && !serial_->contains_this_thread();
+  if (const auto result = takes_turn ? CallSite(own_route_).submit(invoke).get() : invoke()) {
+    FutureCore::wait(result, std::nullopt);
   }
-  if (Future<void> result = hook.body(facts); result.valid()) result.get();
+  if (const Outcome outcome = execution.end(); outcome.error) std::rethrow_exception(outcome.error);
 }
 
-bool ManagedObject::start() {
-  const std::lock_guard lock(stage_mutex_);
-  if (stage_ != Stage::added) return stage_ == Stage::started;
-  // If a hook throws, what the others have started must still be stopped.
-  for (const Hook& hook : start_hooks_) {
-    run(hook);
-    if (stage_ == Stage::stopped) return false;
-    stage_ = Stage::started;
+void ManagedObject::start() {
+  std::unique_lock lock(stage_mutex_);
+  if (stage_ == Stage::added) {
+    // If a hook throws, what the others have started must still be stopped.
+    for (const Hook& hook : start_hooks_) {
+      run(hook);
+      if (stage_ == Stage::stopped) break;
+      stage_ = Stage::started;
+    }
   }
+  if (stage_ == Stage::stopped) return;
   stage_ = Stage::started;
-  return true;
-}
-
-void ManagedObject::start_jobs() {
+  lock.unlock();
   for (const Job& job : jobs()) services_.scheduler.start_job(job);
 }
 
@@ -194,12 +196,13 @@ bool ManagedObject::has_stop_hooks() const {
   return !stop_hooks_.empty() && stage_ == Stage::started;
 }
 
-void ManagedObject::stop(const std::function<void(const std::string&)>& before) noexcept {
+void ManagedObject::stop(const std::function<void(const std::string&)>& enter_hook) noexcept {
   const std::lock_guard lock(stage_mutex_);
   if (stage_.exchange(Stage::stopped) != Stage::started) return;
   for (const Hook& hook : std::views::reverse(stop_hooks_)) {
-    if (before) before(hook.name);
-    services_.tracker->reporter.guard(hook.name, [&] { run(hook); });
+    enter_hook(hook.name);
+    services_.tracker.reporter.guard(hook.name, [&] { run(hook); });
+    enter_hook({});
   }
 }
 
@@ -208,28 +211,23 @@ std::vector<Job> ManagedObject::jobs() const {
   return jobs_;
 }
 
-std::vector<std::shared_ptr<Route>> ManagedObject::routes() const {
+std::vector<std::shared_ptr<Endpoint>> ManagedObject::endpoints() const {
   const std::lock_guard lock(mutex_);
-  return routes_;
+  return endpoints_;
 }
 
 // All that has left is counted before all that has entered, because one call can make another.
 bool ManagedObject::idle() const {
   const std::lock_guard lock(mutex_);
   std::uint64_t left = 0, entered = 0;
-  for (const auto& route : routes_) left += route->in_flight.left();
-  for (const auto& route : routes_) entered += route->in_flight.entered();
+  for (const auto& route : endpoints_) left += route->in_flight.left();
+  for (const auto& route : endpoints_) entered += route->in_flight.entered();
   return left == entered;
 }
 
 void ManagedObject::close() noexcept {
   const std::lock_guard lock(mutex_);
-  for (const auto& route : routes_) route->close();
-}
-
-void ManagedObject::close_and_drain() noexcept {
-  close();
-  wait_until(services_.clock, [this] { return idle(); });
+  for (const auto& route : endpoints_) route->close();
 }
 
 void ManagedObject::refuse_queued() noexcept {

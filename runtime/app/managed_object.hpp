@@ -9,7 +9,8 @@ namespace mainspring::detail {
 struct Services {
   App& app;
   Clock& clock;
-  const std::shared_ptr<WorkTracker>& tracker;
+  const std::shared_ptr<RunEnvironment>& environment;
+  WorkTracker& tracker;
   Scheduler& scheduler;
   Executors& executors;
   JobRegistry& job_registry;
@@ -17,7 +18,7 @@ struct Services {
 
 /// One object of an App, with its routes, jobs and hooks. Members that set things up need the App's
 /// lock; those that run or wait for the object's code must not have it.
-class ManagedObject final : public Object {
+class ManagedObject final : public Object, public std::enable_shared_from_this<ManagedObject> {
  public:
   ManagedObject(const Services& services, const AnyObject& object, std::shared_ptr<void> owner,
                 Instance instance);
@@ -42,20 +43,19 @@ class ManagedObject final : public Object {
   [[nodiscard]] std::vector<Declaration> configured_jobs(const AppSettings& settings);
   void own(Job job);
 
-  /// Runs the start hooks, once. Returns false if the object is on its way out.
-  bool start();
-  void start_jobs();
+  /// Runs the start hooks, once, and starts the jobs; unless the object is on its way out.
+  void start();
   [[nodiscard]] bool has_stop_hooks() const;
-  /// Runs the stop hooks, once, if it has started. `before` hears each one's name.
-  void stop(const std::function<void(const std::string&)>& before = {}) noexcept;
+  /// Runs the stop hooks, once, if it has started. See `Winding::enter_hook`.
+  void stop(const std::function<void(const std::string&)>& enter_hook) noexcept;
 
   [[nodiscard]] std::vector<Job> jobs() const;
-  [[nodiscard]] std::vector<std::shared_ptr<Route>> routes() const;
+  [[nodiscard]] std::vector<std::shared_ptr<Endpoint>> endpoints() const;
   /// Whether no call is queued or running.
   [[nodiscard]] bool idle() const;
   /// From now on only its own work may call it.
   void close() noexcept;
-  void close_and_drain() noexcept;
+
   void refuse_queued() noexcept;
   /// Lets go of the object itself. If that destroys it, the destructor can still make calls.
   void destroy() noexcept;
@@ -78,10 +78,10 @@ class ManagedObject final : public Object {
   std::shared_ptr<Serial> serial_;
   std::string serial_executor_;
   /// For its hooks and its destructor, and for its jobs if it is serial.
-  std::shared_ptr<Route> own_route_;
+  std::shared_ptr<Endpoint> own_route_;
 
   mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<Route>> routes_;
+  std::vector<std::shared_ptr<Endpoint>> endpoints_;
   std::vector<Job> jobs_;
   std::vector<Hook> start_hooks_, stop_hooks_;
 
@@ -89,5 +89,7 @@ class ManagedObject final : public Object {
   std::recursive_mutex stage_mutex_;
   std::atomic<Stage> stage_{Stage::added};
 };
+
+using Objects = std::vector<std::shared_ptr<ManagedObject>>;
 
 }  // namespace mainspring::detail

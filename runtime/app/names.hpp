@@ -11,11 +11,6 @@ namespace mainspring::detail {
 template <class T>
 using ByName = std::map<std::string, T, std::less<>>;
 
-/// `message`, after the place if there is one.
-inline Error error_at(std::string_view where, const std::string& message) {
-  return Error(where.empty() ? message : std::string(where) + ": " + message);
-}
-
 /// "there is no executor named 'mial'; did you mean 'mail'?"
 inline std::string no_such(std::string_view kind, std::string_view name,
                            const std::vector<std::string_view>& known, std::string_view hint = {}) {

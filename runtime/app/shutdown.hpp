@@ -1,54 +1,48 @@
 #pragma once
 
-#include "app/managed_object.hpp"
+#include "app/wind_down.hpp"
 
 namespace mainspring::detail {
 
-/// An App's staged stop, after its triggers have stopped: drain, stop hooks, post-processors. The
-/// stages run on a thread of their own, so that whoever waits for them can keep the deadline.
+using Processors = std::vector<std::shared_ptr<PostProcessor>>;
+
+/// An App's one stop: triggers, objects, post-processors. The waiting stages run on a thread of
+/// their own, so that whoever waits for them can keep the deadline. Thread-safe.
 class Shutdown {
  public:
-  struct Parts {
-    std::vector<std::shared_ptr<ManagedObject>> objects;
-    std::vector<std::shared_ptr<PostProcessor>> processors;
-  };
-
   /// The timeout counts from here.
-  Shutdown(const Services& services, Parts parts, Duration timeout);
+  Shutdown(const Services& services, Objects objects, Processors processors, Duration timeout);
 
-  /// Once, when the triggers have stopped. `helpers` runs the stages.
+  /// Once. `helpers` runs the stages.
   void begin(Executor& helpers, Queued queued);
 
-  /// Waits for the stages to end or the deadline to pass. Safe from several threads.
+  /// Waits for the stages to end or the deadline to pass.
   std::optional<Overrun> wait_for_deadline();
   void wait_for_end();
 
  private:
+  enum class Stage { beginning, unaided, draining, ended };
+
   void run_stages() noexcept;
-  void run_stages_if_nobody_does();
-  void drain_before_hook();
-  void drain();
+  void enter_stage(const std::string& name);
   void refuse_queued();
-  [[nodiscard]] bool has_passed(Duration share_of_timeout) const;
 
   const Services& services_;
-  const Parts parts_;
+  const Objects objects_;
+  const Processors processors_;
   const Duration timeout_;
-  const Duration began_;
-  const std::chrono::steady_clock::time_point began_in_real_time_;
-  std::atomic<bool> begun_{false}, taken_{false}, ended_{false};
-  /// No thread could be started for the stages, so whoever waits runs them.
-  bool unaided_ = false;
-  std::mutex deadline_mutex_;
+  const Deadline deadline_;
+  /// It is `unaided` if no thread could be started for the stages, so that whoever waits runs them.
+  std::atomic<Stage> stage_{Stage::beginning};
+  std::once_flag deadline_kept_;
+  std::optional<Overrun> overrun_;
 
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   /// The hook or stage that is running, apart from jobs and calls.
   std::string doing_;
-  std::optional<Overrun> overrun_;
 };
 
 /// The names of the App's jobs and methods that have work queued or running.
-std::vector<std::string> pending_work(const Services& services,
-                                      const std::vector<std::shared_ptr<ManagedObject>>& objects);
+std::vector<std::string> pending_work(const Services& services, const Objects& objects);
 
 }  // namespace mainspring::detail

@@ -1,1 +1,6 @@
-runtime_sources += files('reporter.cpp', 'spin_lock.cpp', 'suggest.cpp')
+runtime_sources += files(
+  'platform.cpp',
+  'reporter.cpp',
+  'spin_lock.cpp',
+  'suggest.cpp',
+)

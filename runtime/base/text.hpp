@@ -50,16 +50,25 @@ constexpr Integer to_number(std::string_view digits, Integer ceiling) {
   return std::min(value, ceiling);
 }
 
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+constexpr bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+
+/// At most `size` bytes of `text`, cut between UTF-8 characters, and then "..." if it had more.
+inline std::string abridge(std::string_view text, std::size_t size) {
+  if (text.size() <= size) return std::string(text);
+  for (int back = 0; back < 3 && size != 0 && continues_character(text[size]); ++back) --size;
+  return std::string(text.substr(0, size)) + "...";
+}
+
 /// A user's text for a message: in quotes, on one line, and cut if it is long.
 inline std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 120;
-  std::string result = "'";
-  for (const char c : text) {
-    const bool inside_character = (c & 0xC0) == 0x80;
-    if (result.size() > longest + (inside_character ? 3 : 0)) return result + "...'";
-    result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-  }
-  return result + "'";
+  std::string result = "'" + abridge(text, 120) + "'";
+  std::ranges::replace_if(result, [](unsigned char c) { return c < ' '; }, ' ');
+  return result;
 }
 
 /// "a", "a and b", "a, b and c".

@@ -192,16 +192,25 @@ void fill_setting(Setting& setting, const Config& config, const Config::Override
   }
 }
 
-bool differ_in_section(const Config& a, const Config& b, std::string_view section) {
-  const auto texts = [&](const Config& config) {
+std::set<std::string_view> changes_that_need_a_restart(const Config& old, const Config& config) {
+  const auto texts = [](const Config& of, Section section) {
     std::map<std::string, std::string> by_key;
-    for (const Table& table : ConfigAccess::tables(config)) {
-      if (table.section != find_section(section)) continue;
-      for (const Setting& setting : table.settings) by_key[setting.key] = to_text(setting.value);
+    for (Table& table : ConfigAccess::tables(of)) {
+      if (table.section != section) continue;
+      if (section != Section::admin) fill(table, of);
+      for (const Setting& setting : table.settings) {
+        if (section == Section::app && !setting.key.ends_with("_executor")) continue;
+        by_key[table.name + "." + setting.key] = to_text(setting.value);
+      }
     }
     return by_key;
   };
-  return texts(a) != texts(b);
+  std::set<std::string_view> parts;
+  for (const Section section : {Section::app, Section::executors, Section::admin}) {
+    if (texts(old, section) != texts(config, section))
+      parts.insert(section == Section::admin ? "[admin]" : "executors");
+  }
+  return parts;
 }
 
 AppSettings read_app_settings(const Config& config) {

@@ -6,7 +6,9 @@
 #include "config/setting.hpp"
 
 #include <optional>
+#include <set>
 #include <string>
+
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -55,8 +57,8 @@ AppSettings read_app_settings(const Config& config);
 /// Error.
 void fill_setting(Setting& setting, const Config& config, const Config::Overrides& overrides);
 
-/// Whether a table such as "admin" is written differently in the two.
-bool differ_in_section(const Config& a, const Config& b, std::string_view section);
+/// The parts that are read only once, and differ in the two: "executors" and "[admin]".
+std::set<std::string_view> changes_that_need_a_restart(const Config& old, const Config& config);
 
 /// The settings of a table that an optional library reads, such as "admin", with their keys
 /// unchecked and their placeholders filled. Throws Error.

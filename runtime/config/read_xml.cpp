@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view task_namespace = "http://www.springframework.org/schema/task";
 constexpr std::string_view beans_namespace = "http://www.springframework.org/schema/beans";
-constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+
 constexpr std::array<std::string_view, 4> task_elements{"executor", "scheduler", "scheduled-tasks",
                                                         "annotation-driven"};
 
@@ -33,8 +33,9 @@ std::string encoding_of(std::string_view bytes) {
     default:
       // An editor that saves as UTF-8 leaves the declaration as it was.
       const std::string declared = probe.child("xml").attribute("encoding").value();
-      return bytes.starts_with(utf8_mark) || same_word(declared.substr(0, 3), "utf") ? ""
-                                                                                     : declared;
+      return without_byte_order_mark(bytes) != bytes || same_word(declared.substr(0, 3), "utf")
+                 ? ""
+                 : declared;
   }
 }
 
@@ -58,7 +59,7 @@ std::string to_utf8(std::string_view bytes, const std::string& path) {
     }
     text = std::move(converted);
   }
-  return text.starts_with(utf8_mark) ? text.substr(utf8_mark.size()) : text;
+  return std::string(without_byte_order_mark(text));
 }
 
 std::string_view local_name(pugi::xml_node element) {

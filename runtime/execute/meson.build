@@ -1,13 +1,16 @@
 runtime_sources += files(
   'adapter.cpp',
-  'coroutine_run.cpp',
+  'asio_clock.cpp',
   'executor.cpp',
   'future.cpp',
-  'work_tracker.cpp',
+  'manual_clock.cpp',
   'pool.cpp',
   'queue_executor.cpp',
   'route.cpp',
   'serial.cpp',
   'task_queue.cpp',
   'this_thread.cpp',
+  'timer.cpp',
+  'wait.cpp',
+  'work_tracker.cpp',
 )

@@ -10,14 +10,6 @@ namespace mainspring::detail {
 class Pool;
 class Serial;
 
-/// What the App's context hook took from a caller's thread.
-struct CarriedContext {
-  Context enter;
-
-  /// Makes `call` inside the context, once. Throws what that throws, and Error if it is not made.
-  void around(const std::function<void()>& call) const;
-};
-
 /// The way from one method, or one kind of job, to its executor.
 class Route : public std::enable_shared_from_this<Route> {
  public:
@@ -35,12 +27,14 @@ class Route : public std::enable_shared_from_this<Route> {
   /// From now on, only the owner's running work may call.
   void close() noexcept { closed_ = true; }
   [[nodiscard]] bool admits_this_thread() const noexcept;
+  /// False once the stop's deadline has passed.
+  [[nodiscard]] bool admits_queued() const noexcept {
+    return tracker_->admission != WorkTracker::Admission::none;
+  }
 
   void report(std::exception_ptr error) const noexcept;
 
   InFlightCount in_flight;
-  /// For a durable method: stores a call's encoded arguments. Set before the first call.
-  std::function<void(std::string)> store;
 
  private:
   const std::string name_;

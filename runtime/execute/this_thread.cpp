@@ -1,7 +1,5 @@
 #include "execute/this_thread.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <list>
 #include <mutex>
@@ -40,12 +38,6 @@ bool inside_loop() {
 
 bool may_wait_for_room() {
   return !this_thread.pool && !this_thread.route && !this_thread.is_timer && !inside_loop();
-}
-
-void name_this_thread(const std::string& prefix, const std::string& suffix) noexcept {
-  constexpr std::size_t longest_name = 15;
-  const std::string name = prefix.substr(0, longest_name - suffix.size()) + suffix;
-  pthread_setname_np(pthread_self(), name.c_str());
 }
 
 }  // namespace mainspring::detail

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <mainspring/detail/loop.hpp>
+#include "base/platform.hpp"
 
-#include <string>
+#include <functional>
+#include <memory>
 #include <utility>
 
 namespace mainspring::detail {
 
-struct CarriedContext;
 class CoroutineRun;
-struct JobRecord;
+class CurrentRun;
 class WorkTracker;
 class Pool;
 class Route;
@@ -26,10 +26,8 @@ struct ThisThread {
   Pool* pool = nullptr;
   /// The route of the call, job or hook that it is running.
   const Route* route = nullptr;
-  /// The job that it is running, if any. It is only compared.
-  const JobRecord* job = nullptr;
-  /// The context of the call that it is running, if that has one.
-  const CarriedContext* context = nullptr;
+  /// The innermost run that it is in.
+  CurrentRun* run = nullptr;
   /// The coroutine of which it is running a step.
   CoroutineRun* coroutine = nullptr;
   /// The serial objects that it is inside, innermost first.
@@ -56,13 +54,13 @@ class Scoped {
   T old_;
 };
 
+/// Marks the threads for which `is_inside` returns true as an event loop's, which Mainspring never
+/// blocks. It holds for as long as the result lives.
+[[nodiscard]] std::shared_ptr<void> adopt_loop(std::function<bool()> is_inside);
 /// Whether this thread is running an adopted event loop.
 bool inside_loop();
 
 /// Whether this thread may wait for room in a queue. Threads that make the room must not.
 bool may_wait_for_room();
-
-/// The name that `top -H` shows: `prefix` cut so that `suffix` fits.
-void name_this_thread(const std::string& prefix, const std::string& suffix = {}) noexcept;
 
 }  // namespace mainspring::detail

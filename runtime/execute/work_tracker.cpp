@@ -9,14 +9,14 @@ WorkTracker::Parked::Parked(std::function<bool()> released)
     : tracker_(this_thread.route ? &this_thread.route->tracker() : nullptr) {
   if (!tracker_) return;
   const std::lock_guard lock(tracker_->mutex_);
-  place_ = tracker_->parked_.insert(tracker_->parked_.end(), std::move(released));
+  position_ = tracker_->parked_.insert(tracker_->parked_.end(), std::move(released));
   ++tracker_->parking_epoch_;
 }
 
 WorkTracker::Parked::~Parked() {
   if (!tracker_) return;
   const std::lock_guard lock(tracker_->mutex_);
-  tracker_->parked_.erase(place_);
+  tracker_->parked_.erase(position_);
   ++tracker_->parking_epoch_;
 }
 
@@ -31,11 +31,6 @@ void WorkTracker::give_call_errors_to(ErrorHandler handler) {
   const bool has_handler = handler != nullptr;
   call_handler_.on_error(std::move(handler));
   has_call_handler_ = has_handler;
-}
-
-void WorkTracker::set_context_hook(ContextHook hook) {
-  const std::lock_guard lock(mutex_);
-  context_hook_ = hook ? &context_hooks_.emplace_back(std::move(hook)) : nullptr;
 }
 
 }  // namespace mainspring::detail

@@ -2,6 +2,7 @@
 
 #include "base/reporter.hpp"
 #include "base/spin_lock.hpp"
+#include "execute/wait.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -14,7 +15,10 @@ namespace mainspring::detail {
 class InFlightCount {
  public:
   void enter() noexcept { entered_.fetch_add(1); }
-  void leave() noexcept { left_.fetch_add(1); }
+  void leave() noexcept {
+    left_.fetch_add(1);
+    announce_progress();
+  }
 
   [[nodiscard]] std::uint64_t entered() const noexcept { return entered_; }
   [[nodiscard]] std::uint64_t left() const noexcept { return left_; }
@@ -29,7 +33,7 @@ class InFlightCount {
   alignas(cache_line) std::atomic<std::uint64_t> left_{0};
 };
 
-/// What all of an App's calls and runs share. Routes keep it alive after the App has gone.
+/// Counts an App's work, and decides what is admitted. Routes keep it alive after the App has gone.
 class WorkTracker {
  public:
   enum class Admission {
@@ -47,7 +51,7 @@ class WorkTracker {
 
    private:
     WorkTracker* tracker_;
-    std::list<std::function<bool()>>::iterator place_;
+    std::list<std::function<bool()>>::iterator position_;
   };
 
   struct Parking {
@@ -64,22 +68,17 @@ class WorkTracker {
     return has_call_handler_ ? call_handler_ : reporter;
   }
 
-  void set_context_hook(ContextHook hook);
-  [[nodiscard]] const ContextHook* context_hook() const noexcept {
-    return context_hook_.load(std::memory_order_acquire);
-  }
+  [[nodiscard]] bool idle() const noexcept { return in_flight.pending() == 0; }
 
   InFlightCount in_flight;
   std::atomic<Admission> admission{Admission::open};
   Reporter reporter;
 
  private:
-  std::atomic<const ContextHook*> context_hook_{nullptr};
   std::atomic<bool> has_call_handler_{false};
   Reporter call_handler_;
   mutable std::mutex mutex_;
-  /// Replaced hooks are kept, because a caller may still be in one.
-  std::list<ContextHook> context_hooks_;
+
   std::list<std::function<bool()>> parked_;
   std::uint64_t parking_epoch_ = 0;
 };

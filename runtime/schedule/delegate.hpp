@@ -1,8 +1,20 @@
 #pragma once
 
-#include "schedule/job_table.hpp"
+#include <mainspring/calendar.hpp>
+#include <mainspring/job.hpp>
+#include <mainspring/job_options.hpp>
 
 namespace mainspring::detail {
+
+class Route;
+
+/// Where and how a job runs.
+struct JobPolicy {
+  JobOptions options{};
+  std::shared_ptr<const Calendar> calendar{};
+  /// Null for the default executor.
+  std::shared_ptr<Route> route{};
+};
 
 /// Owns the schedule of cluster-scoped jobs in place of the scheduler: what a store plugs in.
 /// It decides their slots and retries, and runs them with `Scheduler::launch`.

@@ -38,7 +38,7 @@ EntryList DueQueue::open(unsigned first, Duration now) {
   base_ = std::max(base_, key_of(bucket.earliest));
   const auto width = static_cast<std::uint64_t>(disorder.count());
   if (bucket.latest <= now && key_of(bucket.latest) <= base_ + width) return bucket.entries;
-  while (!bucket.entries.empty()) place(bucket.entries.pop(pool_));
+  while (!bucket.entries.empty()) insert(bucket.entries.pop(pool_));
   return {};
 }
 

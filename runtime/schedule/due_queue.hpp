@@ -13,14 +13,14 @@
 
 namespace mainspring::detail {
 
-/// A job's place in a queue. It is never searched for: a change to the job makes it stale instead.
+/// Says when a job next has something to start. It is never searched for: a change to the job makes
+/// it stale instead.
 struct Entry {
   Duration due;
-  std::uint32_t job : 30;
+  std::uint32_t job : 31;
   /// The job has an executor of its own, and is not run in a batch.
   std::uint32_t direct : 1;
-  /// It stands for the job's extra runs, not for its next slot.
-  std::uint32_t extra : 1;
+
   std::uint32_t generation;
 };
 
@@ -67,10 +67,10 @@ class EntryList {
   /// An entry about `distance` places from the front, if there is one: for prefetching.
   [[nodiscard]] const Entry* ahead(std::uint32_t distance) const noexcept {
     if (!head_) return nullptr;
-    const std::uint32_t place = head_->begin + distance;
-    if (place < head_->end) return &head_->entries[place];
+    const std::uint32_t index = head_->begin + distance;
+    if (index < head_->end) return &head_->entries[index];
     const ChunkPool::Chunk* next = head_->next;
-    return next && place - head_->end < next->end ? &next->entries[place - head_->end] : nullptr;
+    return next && index - head_->end < next->end ? &next->entries[index - head_->end] : nullptr;
   }
 
  private:
@@ -90,7 +90,7 @@ class DueQueue {
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
   void push(const Entry& entry) {
-    place(entry);
+    insert(entry);
     ++size_;
   }
 
@@ -132,7 +132,7 @@ class DueQueue {
 
   // An entry goes to the lowest level whose wheel reaches it within one turn from the base. One
   // that is already past goes where the base itself would.
-  void place(const Entry& entry) {
+  void insert(const Entry& entry) {
     // Jobs that run together are due together again.
     if (Bucket& last = buckets_[last_used_];
         entry.due >= last.earliest && entry.due <= last.latest) {

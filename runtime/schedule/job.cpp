@@ -7,6 +7,10 @@
 namespace mainspring {
 namespace {
 
+using detail::JobRecord;
+using detail::Scheduler;
+using Owner = JobRecord::Owner;
+
 template <class Enum, class... Names>
 std::string_view name_of(Enum value, Names... names) noexcept {
   return std::array<std::string_view, sizeof...(names)>{names...}[static_cast<std::size_t>(value)];
@@ -47,30 +51,119 @@ Job& Job::operator=(Job other) noexcept {
 Job::~Job() {
   if (!scheduler_) return;
   const std::lock_guard lock(scheduler_->lock_);
-  scheduler_->unpin(*record_);
+  --record_->pins;
+  scheduler_->jobs_.review(*record_);
 }
 
 const std::string& Job::name() const noexcept { return record_->name; }
-JobStatus Job::status() const { return scheduler_->status(*record_); }
-bool Job::pause() const { return scheduler_->set_paused(*record_, true); }
-bool Job::resume() const { return scheduler_->set_paused(*record_, false); }
-bool Job::run_now() const { return scheduler_->run_now(*record_); }
-void Job::purge() const { scheduler_->purge(*record_); }
+
+JobStatus Job::status() const {
+  Scheduler& scheduler = *scheduler_;
+  JobRecord& job = *record_;
+  JobStatus status;
+  status.name = job.name;
+  std::unique_lock lock(scheduler.lock_);
+  // A released job's App, and so its clock, may be gone.
+  const Duration now =
+      job.life == JobRecord::Life::released ? Duration() : scheduler.clock_.uptime();
+  const detail::JobMachine machine = scheduler.machine(job, now);
+  machine.describe(status);
+  for (const detail::ActiveRun* run = job.newest_run; run; run = run->older) {
+    if (run->is_recorded) continue;
+    machine.describe_run(status, now - run->execution->started, run->execution->has_timed_out());
+  }
+  if (!scheduler.accepts_changes(job)) {
+    status.next_run.reset();
+    status.overdue = false;
+    if (!job.is_live()) status.state = JobState::cancelled;
+  } else if (job.owner == Owner::delegate) {
+    const std::shared_ptr<detail::Delegate> delegate = scheduler.delegate_;
+    lock.unlock();
+    delegate->complete(status);
+  } else if (job.owner != Owner::scheduler && status.state == JobState::finished) {
+    status.state = JobState::scheduled;  // It waits for the App to start.
+  }
+  return status;
+}
+
+template <class Shared, class Local>
+bool Job::change(Shared shared, Local local, bool needs_time) const {
+  Scheduler::Section section(*scheduler_);
+  if (!scheduler_->accepts_changes(*record_)) return false;
+  if (record_->owner == Owner::delegate) {
+    const std::shared_ptr<detail::Delegate> delegate = scheduler_->delegate_;
+    section.unlock();
+    return shared(*delegate);
+  }
+  // Reading the clocks would cost more than all the rest of a pause.
+  const Duration now = needs_time || record_->progress.rare || record_->details
+                           ? scheduler_->read_clocks(section)
+                           : Duration();
+  const bool changed = local(*record_, now);
+  scheduler_->disarm(*record_);
+  scheduler_->settle(section, *record_, now);
+  return changed;
+}
+
+bool Job::set_paused(bool paused) const {
+  return change([&](detail::Delegate& store) { return store.set_paused(name(), paused), true; },
+                [&](JobRecord& job, Duration now) {
+                  job.pause_is_chosen = true;
+                  if (job.details && job.progress.paused != paused) job.details->note_change();
+                  if (job.owner != Owner::scheduler) job.progress.paused = paused;
+                  scheduler_->machine(job, now).set_paused(paused);
+                  return true;
+                },
+                !paused);
+}
+
+bool Job::pause() const { return set_paused(true); }
+bool Job::resume() const { return set_paused(false); }
+
+bool Job::run_now() const {
+  return change(
+      [&](detail::Delegate& store) { return store.run_now(name()); },
+      [&](JobRecord& job, Duration now) { return scheduler_->machine(job, now).run_now(); });
+}
 
 bool Job::reschedule(Trigger trigger) const {
-  return scheduler_->reschedule(*record_, std::move(trigger));
+  return change([&](detail::Delegate& store) { return store.reschedule(name(), trigger), true; },
+                [&](JobRecord& job, Duration now) {
+                  return scheduler_->set_trigger(job, trigger, now), true;
+                });
 }
 
 void Job::cancel() const {
   const Job self = *this;  // The job's body may own this handle, and is about to be destroyed.
-  std::unique_lock lock(self.scheduler_->lock_);
-  self.scheduler_->cancel(lock, *self.record_);
+  Scheduler::Section section(*self.scheduler_);
+  self.scheduler_->cancel(section, *self.record_);
 }
 
 void Job::cancel_and_wait() const {
   const Job self = *this;
   self.cancel();
-  self.scheduler_->wait_until_ended(self);
+  Scheduler& scheduler = *self.scheduler_;
+  const JobRecord& job = *self.record_;
+  for (const detail::CurrentRun* run = detail::this_thread.run; run; run = run->outer) {
+    if (run->job == &job) return;
+  }
+  detail::wait_until(scheduler.clock_, [&, me = std::this_thread::get_id()] {
+    const std::lock_guard lock(scheduler.lock_);
+    return job.life == JobRecord::Life::released || (job.details && job.details->asker == me);
+  });
+}
+
+void Job::purge() const {
+  const Job self = *this;
+  JobRecord& job = *self.record_;
+  Scheduler::Section section(*self.scheduler_);
+  const bool awaits_delegate = job.owner != Owner::scheduler && job.is_live() &&
+                               job.policy().options.scope == Scope::cluster;
+  const auto delegate =
+      job.owner == Owner::delegate || awaits_delegate ? self.scheduler_->delegate_ : nullptr;
+  self.scheduler_->cancel(section, job);
+  section.unlock();
+  if (delegate) delegate->purge(job.name);
 }
 
 }  // namespace mainspring

@@ -3,6 +3,15 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 namespace mainspring::detail {
+namespace {
+
+// A delegate has a handle of its own.
+bool is_surplus(const JobRecord& job) noexcept {
+  return job.is_live() && job.has_finished &&
+         job.pins == (job.owner == JobRecord::Owner::delegate ? 1 : 0);
+}
+
+}  // namespace
 
 // Before any App with static storage, and without the check that a local static would cost each
 // run.
@@ -33,20 +42,20 @@ JobTable::~JobTable() = default;
 
 JobRecord& JobTable::add(std::string name) {
   if (find(name)) throw Error("there is already a job named '" + name + "'");
-  if (size() == max_jobs) throw Error("an App holds at most 100,000,000 jobs");
+  if (names_->jobs.size() == max_jobs) throw Error("an App holds at most 100,000,000 jobs");
   if (free_.empty()) {
     if (end_ == blocks_.size() * block_size) {
       blocks_.push_back(std::make_unique<JobRecord[]>(block_size));
     }
     (*this)[end_].index = end_;
-    (*this)[end_].cancelled = true;
+
     free_.push_back(end_++);
   }
   JobRecord& job = (*this)[free_.back()];
   job.name = std::move(name);
   names_->jobs.insert(&job);
   free_.pop_back();
-  job.cancelled = false;
+  job.life = JobRecord::Life::live;
   return job;
 }
 
@@ -57,16 +66,29 @@ JobRecord* JobTable::find(std::string_view name) const {
 
 void JobTable::forget_name(JobRecord& job) noexcept { names_->jobs.erase(&job); }
 
-void JobTable::recycle(JobRecord& job) noexcept {
-  JobRecord blank;
-  blank.index = job.index;
-  blank.slot_generation = job.slot_generation;
-  blank.extra_generation = job.extra_generation;
-  blank.cancelled = true;
-  job = std::move(blank);
-  free_.push_back(job.index);
+void JobTable::shelve(JobRecord& job) noexcept {
+  if (job.is_listed_as_finished) return;
+  if (is_surplus(job)) {
+    job.is_listed_as_finished = true;
+    finished_.push_back(job.index);
+  } else if (job.life == JobRecord::Life::released && job.pins == 0) {
+    JobRecord blank;
+    blank.index = job.index;
+    blank.generation = job.generation;
+    job = std::move(blank);
+    free_.push_back(job.index);
+  }
 }
 
-std::size_t JobTable::size() const noexcept { return names_->jobs.size(); }
+JobRecord* JobTable::take_surplus() noexcept {
+  while (finished_.size() > max_finished_jobs) {
+    JobRecord& job = (*this)[finished_.front()];
+    finished_.pop_front();
+    job.is_listed_as_finished = false;
+    if (is_surplus(job)) return &job;
+    review(job);
+  }
+  return nullptr;
+}
 
 }  // namespace mainspring::detail

@@ -1,126 +1,99 @@
 #pragma once
 
-#include <mainspring/calendar.hpp>
-#include <mainspring/job.hpp>
-#include <mainspring/job_options.hpp>
-#include "schedule/timetable.hpp"
+#include "invoke/execution.hpp"
+#include "jobs/job_machine.hpp"
+#include "schedule/delegate.hpp"
 
+#include <deque>
 #include <thread>
-#include <vector>
 
 namespace mainspring::detail {
 
 struct ActiveRun;
-class Route;
 
-/// How a run ended. Empty if it never started.
-struct RunOutcome {
-  std::optional<RunResult> result;
-  std::exception_ptr error;
-};
-
-/// A run that no slot of the job's own asks for.
-struct ExtraRun {
-  enum class Kind {
-    on_request,
-    retry,
-    delegated,
-    /// No run, but another try at a custom trigger that has failed.
-    ask_trigger,
-  };
-
-  Kind kind = Kind::on_request;
-  /// In uptime.
-  Duration due{};
-  Run run{};
-  /// For a delegated run: how its delegate stops it and hears of its end.
-  std::stop_source stop{std::nostopstate};
-  std::function<void(const RunOutcome&)> done{};
-  /// The delegate's last word, as the run is about to start: how late it is, or nothing to drop it.
-  /// Called under the scheduler's lock, so it must not block.
-  std::function<std::optional<Duration>()> admit{};
-};
-
-/// Where and how a job runs.
-struct JobPolicy {
-  JobOptions options{};
-  std::shared_ptr<const Calendar> calendar{};
-  /// Null for the default executor.
-  std::shared_ptr<Route> route{};
-};
-
-/// What most jobs never need.
+/// What the scheduler needs for few jobs.
 struct JobDetails {
   JobPolicy policy;
-  std::vector<ExtraRun> extra_runs;
-  JobStatus::Counts counts;
-  std::string last_error;
-  std::optional<TimePoint> last_success;
-  /// A custom trigger's last slot, whether or not it was run, and the wait after its next failure.
-  std::optional<RunTimes> last_slot;
-  Duration trigger_backoff{};
-  /// Where the trigger alone would have put the first slot: see `Timetable::origin`.
-  std::optional<Duration> origin;
+  std::vector<std::shared_ptr<Launch>> launches;
+
+  /// The thread that is asking its custom trigger, and whether the job has changed since.
   std::thread::id asker;
+  bool is_question_outdated = false;
+  /// Whether `run_at_start` adds a run depends on the first answer.
+  bool runs_after_answer = false;
+  /// After that trigger has failed. `ask_at` is in uptime.
+  Duration trigger_backoff{}, ask_at = Duration::min();
+
+  /// The job has been rescheduled or resumed, so its trigger must be asked afresh.
+  void note_change() noexcept {
+    is_question_outdated = true;
+    ask_at = Duration::min();
+  }
 };
 
 /// One job. The scheduler's lock guards it; `name` and `body` do not change while a run is active.
 struct JobRecord {
+  /// Who decides its slots.
+  enum class Owner : std::uint8_t {
+    nobody,
+    awaiting_start,  ///< `start_job` has been called, but the scheduler has not started.
+    scheduler,
+    delegate,
+  };
+  enum class Life : std::uint8_t {
+    live,
+    cancelled,
+    releasing,  ///< Its last run has ended, and its body is being destroyed.
+    released,
+  };
+
   JobBody body;
   Trigger trigger;
+  JobProgress progress;
   std::unique_ptr<JobDetails> details;
-  /// The next slot, on the job's own clock.
-  Duration slot = Slot::none;
-  RunTimes last{};
-  /// When the last run ended, in uptime.
-  Duration busy_until = -max_duration;
-  Duration total_run_time{};
-  std::uint64_t runs = 0;
   /// Kept from run to run while nobody has used it, so that a run allocates nothing.
   std::stop_source stop{std::nostopstate};
   ActiveRun* newest_run = nullptr;
 
   std::uint32_t index = 0;
-  /// Entries for the slot, and for extra runs, are stale unless they carry these.
-  std::uint32_t slot_generation = 0, extra_generation = 0;
-  /// Handles, and threads that use the record outside the lock.
+  /// An entry is stale unless it carries this.
+  std::uint32_t generation = 0;
+  /// Its handles.
   std::uint32_t pins = 0;
-  int active_runs = 0;
-  RunResult last_result = RunResult::succeeded;
-
-  /// `start_job` has been called, and then the scheduler has acted on it.
-  bool started : 1 = false, begun : 1 = false;
-  bool paused : 1 = false;
+  Owner owner = Owner::nobody;
+  Life life = Life::released;
+  /// A live entry stands for it.
+  bool armed : 1 = false;
   /// `pause` or `resume` has been called, so a store that takes the job over must follow.
   bool pause_is_chosen : 1 = false;
-  bool cancelled : 1 = false;
-  bool delegated : 1 = false;
-  bool on_wall_clock : 1 = false;
-  /// A live entry stands for `slot`.
-  bool armed : 1 = false;
-  /// The next slot will be known when the runs end.
-  bool awaits_runs : 1 = false;
-  /// A thread is asking the custom trigger.
-  bool asking : 1 = false;
-  /// It is in the scheduler's list of finished jobs.
-  bool listed_as_finished : 1 = false;
-  /// After a cancel and the last run: the body is being destroyed, and then it is gone.
-  bool releasing : 1 = false, released : 1 = false;
+  bool has_finished : 1 = false, is_listed_as_finished : 1 = false;
 
   std::string name;
 
   JobDetails& need_details() {
-    if (!details) details = std::make_unique<JobDetails>();
-    return *details;
+    return *(details ? details : details = std::make_unique<JobDetails>());
   }
   [[nodiscard]] const JobPolicy& policy() const noexcept {
     return details ? details->policy : default_policy;
+  }
+  [[nodiscard]] bool is_live() const noexcept { return life == Life::live; }
+  [[nodiscard]] bool can_launch() const noexcept {
+    return details && !details->launches.empty() &&
+           progress.running < details->policy.options.max_concurrent;
+  }
+  std::shared_ptr<Launch> take_launch() const noexcept {
+    std::shared_ptr<Launch> first = std::move(details->launches.front());
+    details->launches.erase(details->launches.begin());
+    return first;
+  }
+  [[nodiscard]] bool is_being_asked() const noexcept {
+    return details && details->asker != std::thread::id();
   }
 
   static const JobPolicy default_policy;
 };
 
-/// Job records, which never move, by index and by name. Not thread-safe.
+/// Job records, which never move, by index and by name; and which of them can go. Not thread-safe.
 class JobTable {
  public:
   static constexpr std::size_t max_jobs = 100'000'000;
@@ -132,24 +105,34 @@ class JobTable {
   JobRecord& add(std::string name);
   [[nodiscard]] JobRecord* find(std::string_view name) const;
   void forget_name(JobRecord& job) noexcept;
-  /// Lets a later job have the record, once this one is released.
-  void recycle(JobRecord& job) noexcept;
+
+  /// Call it when a job loses a handle or finishes. Without handles, a released record is reused,
+  /// and a finished job is listed as such.
+  void review(JobRecord& job) noexcept {
+    if (job.has_finished || job.life == JobRecord::Life::released) [[unlikely]]
+      shelve(job);
+  }
+  /// The oldest finished job beyond `max_finished_jobs`, which is to be cancelled; or null.
+  JobRecord* take_surplus() noexcept;
 
   JobRecord& operator[](std::size_t index) const noexcept {
     return blocks_[index / block_size][index % block_size];
   }
-  /// One past the highest index. A record that is not in use looks cancelled.
+  /// One past the highest index.
   [[nodiscard]] std::size_t end() const noexcept { return end_; }
-  [[nodiscard]] std::size_t size() const noexcept;
 
  private:
   static constexpr std::size_t block_size = 256;
   struct Names;
 
+  [[gnu::noinline]] void shelve(JobRecord& job) noexcept;
+
   std::vector<std::unique_ptr<JobRecord[]>> blocks_;
   std::uint32_t end_ = 0;
   std::vector<std::uint32_t> free_;
   std::unique_ptr<Names> names_;
+  /// The oldest first.
+  std::deque<std::uint32_t> finished_;
 };
 
 }  // namespace mainspring::detail

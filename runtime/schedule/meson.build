@@ -1,15 +1,7 @@
 runtime_sources += files(
-  'event_bus.cpp',
-  'asio_clock.cpp',
   'due_queue.cpp',
+  'firing.cpp',
   'job.cpp',
   'job_table.cpp',
-  'manual_clock.cpp',
-  'scheduler_control.cpp',
-  'scheduler_jobs.cpp',
-  'scheduler_run.cpp',
-  'scheduler_status.cpp',
-  'scheduler_timer.cpp',
-  'timetable.cpp',
-  'wait.cpp',
+  'scheduler.cpp',
 )

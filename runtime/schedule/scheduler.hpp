@@ -1,30 +1,20 @@
 #pragma once
 
-#include <mainspring/clock.hpp>
-#include "base/spin_lock.hpp"
-#include "execute/work_tracker.hpp"
 #include "schedule/active_runs.hpp"
-#include "schedule/delegate.hpp"
-#include "schedule/due_queue.hpp"
-#include "schedule/event_bus.hpp"
-#include "schedule/job_table.hpp"
-
-#include <thread>
+#include "schedule/job_timer.hpp"
+#include "schedule/ready_queue.hpp"
 
 namespace mainspring::detail {
 
-/// Runs jobs when they are due. Every public member is safe from any thread.
+/// Drives the JobMachine of each job that is in memory, and runs what a delegate has claimed. Every
+/// public member is safe from any thread.
 ///
-/// A job's next slot is an entry in a due queue, and one alarm rings for the earliest. The timer
-/// moves what is due to the `ready_` list, which *runners* on the default pool work through: one at
-/// first, and more only while the list is stalled. A job with an executor of its own gets a task
-/// there instead. Either way a slot is taken only when its run starts, under the one lock, so a
-/// pause, a change or a cancel cannot lose a race with a firing.
-///
-/// No user code runs under the lock. A member that takes a `Lock&` may release it for a while.
+/// A job with something to start has one entry, which goes from the JobTimer through the ReadyQueue
+/// to an executor. A slot is taken only when its run starts, under the one lock, so a pause, a
+/// change or a cancel cannot lose a race with a firing.
 class Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
-  Scheduler(std::shared_ptr<Clock> clock, std::shared_ptr<WorkTracker> tracker);
+  explicit Scheduler(std::shared_ptr<RunEnvironment> environment);
 
   /// Adds a job that does nothing until `start_job`. Throws Error.
   Job add(std::string name, Trigger trigger, JobBody body, JobPolicy policy);
@@ -35,222 +25,147 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   [[nodiscard]] std::optional<Job> find(std::string_view name);
   /// All of them, unless there are many more than `enough`.
   [[nodiscard]] std::vector<Job> jobs(std::size_t enough = JobTable::max_jobs);
-  [[nodiscard]] JobPolicy policy_of(const Job& job) const;
-  /// Whether this thread is running the job, or asking its trigger.
-  [[nodiscard]] bool is_inside(const Job& handle) const;
+  [[nodiscard]] JobPolicy policy_of(const Job& job);
+  [[nodiscard]] std::vector<std::string> running_jobs();
 
   /// Before `start`.
   void set_delegate(std::shared_ptr<Delegate> delegate);
-  /// Runs a job for a delegate or a test. `run.done` is called once, with no lock held, whatever
-  /// happens.
-  void launch(const Job& handle, ExtraRun run);
-  /// Calls `ask`, which asks the job's custom trigger, unless the job is cancelled. Reports what it
-  /// throws. `cancel_and_wait` waits for it.
+  void launch(const Job& handle, std::shared_ptr<Launch> launch);
+  /// Calls `ask`, which asks a delegated job's custom trigger, unless the job is cancelled. Reports
+  /// what it throws. `cancel_and_wait` waits for it.
   void ask_for_delegate(const Job& handle, const std::function<void()>& ask);
-  /// For a delegate whose job has run out of slots: cancels it, unless it has another handle.
-  bool forget_if_unused(const Job& job) noexcept;
+  void set_finished(const Job& handle, bool has_finished);
+  /// Reports what a JobMachine has asked for. With no lock held.
+  void carry_out(const JobEffect& effect, std::string_view job) const noexcept;
 
   /// Makes `launch` possible. Only the first call counts.
   void connect(std::shared_ptr<Route> default_route);
   /// After `connect`.
   void start();
-  /// No further slot is handed over, and every run is asked to stop.
+  /// No further slot is handed over.
   void stop();
   /// Once nothing runs: ends the timer. The jobs' statuses stay.
   void stop_timer() noexcept;
   /// Cancels every job, and lets go of all that users gave.
   void clear() noexcept;
-  [[nodiscard]] std::vector<std::string> running_jobs() const;
-
-  [[nodiscard]] EventBus& events() noexcept { return events_; }
 
  private:
   friend class mainspring::Job;
-  using Lock = std::unique_lock<SpinLock>;
   enum class Phase { created, running, stopped };
-  class Pin;
+  using Owner = JobRecord::Owner;
+  class Section;
   class Handover;
   struct Runner;
 
-  // scheduler_jobs.cpp: a job's record, from `add` until it is reused.
+  // scheduler.cpp: what keeps a job's entry in step with its state.
 
   Job handle(JobRecord& job);
-  void unpin(JobRecord& job) noexcept {
-    if (--job.pins == 0 && job.slot == Slot::none) [[unlikely]]
-      shelve(job);
+  [[nodiscard]] bool accepts_changes(const JobRecord& job) const noexcept {
+    return job.is_live() && phase_ != Phase::stopped;
   }
-  /// For a job without a slot, which nothing refers to any more.
-  [[gnu::noinline]] void shelve(JobRecord& job) noexcept;
-  [[nodiscard]] static bool has_finished(const JobRecord& job) noexcept;
-  /// For a thread that runs jobs, because it destroys what they captured.
-  [[gnu::noinline]] void forget_oldest_finished(Lock& lock) noexcept;
-  void cancel(Lock& lock, JobRecord& job) noexcept;
-  [[gnu::noinline]] void release_if_ended(Lock& lock, JobRecord& job) noexcept;
-  void wait_until_ended(const Job& job);
-  void purge(JobRecord& job);
+  [[nodiscard]] bool is_live(const Entry& entry) const noexcept {
+    return entry.generation == jobs_[entry.job].generation;
+  }
+  [[nodiscard]] JobMachine machine(JobRecord& job, Duration now) noexcept {
+    const JobPolicy& policy = job.policy();
+    return {job.progress,
+            {job.trigger, policy.options, policy.calendar.get(), jitter_seed_ + job.index},
+            {now, timer_.wall_offset()},
+            effects_};
+  }
+  /// Releases the lock now and then, so that it stays short. Ends when `visit` returns false.
+  void for_each_job(const std::function<bool(Section&, JobRecord&)>& visit);
+  /// Returns the uptime, and has the jobs follow a step of the wall clock.
+  Duration read_clocks(Section& section);
+  void follow_step(Duration step);
+  void begin_job(Section& section, JobRecord& job, Duration now);
+  void declare(Section& section, JobRecord& job);
+  void set_trigger(JobRecord& job, Trigger& trigger, Duration now);
+  /// After any event: defers its effects, and arms whatever the job can do next.
+  void settle(Section& section, JobRecord& job, Duration now);
+  [[gnu::noinline]] void settle_unusual(Section& section, JobRecord& job, Duration now);
+  void arm(JobRecord& job, Duration now);
+  void disarm(JobRecord& job);
+  void ask_trigger(const Job& handle, const Trigger& trigger, const TriggerContext& context);
+  // These two release the lock for a while.
+  void cancel(Section& section, JobRecord& job) noexcept;
+  [[gnu::noinline]] void release_if_ended(Section& section, JobRecord& job) noexcept;
 
-  // scheduler_control.cpp: starting, changing and stopping.
-
-  void begin_job(Lock& lock, JobRecord& job, Duration now);
-  void declare(Lock& lock, JobRecord& job);
-  void plan_first_slot(Lock& lock, JobRecord& job, Duration now);
-  void apply_new_bounds(Lock& lock, JobRecord& job, Duration now);
-  void set_trigger(Lock& lock, JobRecord& job, Trigger& trigger);
-  void add_requested_run(JobRecord& job, Duration now);
-  [[nodiscard]] bool accepts_changes(const JobRecord& job) const noexcept;
-  /// Makes a change through the job's delegate if it has one, and else here.
-  template <class Shared, class Local>
-  bool change(JobRecord& job, Shared shared, Local local);
-  bool set_paused(JobRecord& job, bool paused);
-  bool run_now(JobRecord& job);
-  bool reschedule(JobRecord& job, Trigger trigger);
-
-  // scheduler_status.cpp
-
-  [[nodiscard]] JobStatus status(const JobRecord& job) const;
-  [[nodiscard]] std::optional<TimePoint> next_run(const JobRecord& job) const;
-
-  // scheduler_timer.cpp: from a due time to an executor.
+  // firing.cpp: from the alarm to the end of a run.
 
   void ring() noexcept;
-  /// Reads both clocks, and deals with a step of the wall clock. Returns the uptime.
-  Duration read_clocks(Lock& lock);
-  void correct_for_step(Lock& lock, Duration step, Duration now);
-  void wake_at(Duration uptime) noexcept;
-  void arm(JobRecord& job);
-  void disarm(JobRecord& job);
-  [[gnu::noinline]] void arm_extra(JobRecord& job, Duration due, Duration now);
-  [[nodiscard]] Entry entry_of(const JobRecord& job, Duration due, bool extra) const noexcept;
-  [[nodiscard]] bool is_live(const Entry& entry) const noexcept {
-    const JobRecord& job = jobs_[entry.job];
-    return entry.generation == (entry.extra ? job.extra_generation : job.slot_generation);
-  }
-  void make_ready(const Entry& entry);
-  void want_runners(Duration now);
-  void hand_over(Lock& lock) noexcept {
-    if (!outbox_.empty() || runners_.to_post != 0) post_to_executors(lock);
-  }
-  [[gnu::noinline]] void post_to_executors(Lock& lock) noexcept;
+  [[gnu::noinline]] void hand_over(Section& section) noexcept;
   /// In a unity build, all of a plain firing is inlined into this.
   [[gnu::flatten]] void work_through_ready() noexcept;
-  void refuse_runner(Lock& lock, Refusal reason) noexcept;
-  void expire_timeouts(Lock& lock, Duration now);
-
-  // scheduler_run.cpp: one run, from its entry to the job's next slot.
-
   /// Runs what `entry` stands for, if anything. Keeps `now` up to date.
-  void serve(Lock& lock, const Entry& entry, Duration& now) noexcept;
-  [[gnu::noinline]] void refuse(Lock& lock, const Entry& entry, Refusal reason) noexcept;
-  Timetable::Decision pass_slot(JobRecord& job, Duration jitter, Duration now);
-  ActiveRun* take_slot(Lock& lock, JobRecord& job, Duration jitter, Duration now);
-  [[gnu::noinline]] ActiveRun* take_extra(Lock& lock, JobRecord& job, Duration now);
-  ActiveRun& activate(JobRecord& job, Duration now,
-                      std::stop_source stop = std::stop_source(std::nostopstate));
-  [[gnu::noinline]] void announce_start(Lock& lock, const ActiveRun& run);
-  [[gnu::noinline]] void finish_later(Lock& lock, ActiveRun& run, Future<void> result);
-  void finish(Lock& lock, ActiveRun& run, const std::exception_ptr& error, Duration now) noexcept;
-  [[gnu::noinline]] void announce_end(Lock& lock, ActiveRun& run, const RunOutcome& outcome,
-                                      Duration now);
-  /// Arms whatever the job can do next.
-  void rearm(Lock& lock, JobRecord& job, Duration now);
-  [[gnu::noinline]] void plan_after_runs(Lock& lock, JobRecord& job, Duration now);
-  void ask_trigger(Lock& lock, JobRecord& job, Duration now);
-  [[gnu::noinline]] void skip(Lock& lock, JobRecord& job, TimePoint slot, std::int64_t count,
-                              SkipReason reason);
-  void drop_extras(Lock& lock, JobRecord& job, std::optional<SkipReason> reason,
-                   const std::function<bool(const ExtraRun&)>& chosen);
-  [[nodiscard]] JobEvent event_of(const ActiveRun& run, JobEvent::Kind kind, Duration now) const;
+  void serve(Section& section, const Entry& entry, Duration& now) noexcept;
+  [[gnu::noinline]] void refuse(Section& section, const Entry& entry, Refusal reason) noexcept;
+  ActiveRun* begin_run(Section& section, JobRecord& job, Duration now);
+  [[gnu::noinline]] void end_run_later(ActiveRun& run, FutureCore& result) noexcept;
+  /// Takes the lock, and returns the uptime.
+  Duration end_run(Section& section, ActiveRun& run) noexcept;
 
-  /// What turns a time on the job's own clock into the wall clock's, and uptime into the job's.
-  [[nodiscard]] Duration to_wall(const JobRecord& job) const noexcept {
-    return job.on_wall_clock ? Duration::zero() : wall_offset_;
-  }
-  [[nodiscard]] Duration from_uptime(const JobRecord& job) const noexcept {
-    return wall_offset_ - to_wall(job);
-  }
-  [[nodiscard]] Timetable timetable(const JobRecord& job) const noexcept {
-    const JobPolicy& policy = job.policy();
-    return {job.trigger, policy.options, policy.calendar.get(), to_wall(job)};
-  }
-  /// Runs that are going on, and retries that wait: what `max_concurrent` limits.
-  [[nodiscard]] static int places_taken(const JobRecord& job) noexcept {
-    int taken = job.active_runs;
-    if (!job.details) return taken;
-    for (const ExtraRun& extra : job.details->extra_runs) {
-      taken += extra.kind == ExtraRun::Kind::retry ? 1 : 0;
-    }
-    return taken;
-  }
-
-  /// Replaced only by `clear`, when no run is left to use it outside the lock.
-  std::shared_ptr<Clock> clock_;
-  const std::shared_ptr<WorkTracker> tracker_;
+  const std::shared_ptr<RunEnvironment> environment_;
+  Clock& clock_;
   const std::uint64_t jitter_seed_;
-  EventBus events_;
 
-  mutable SpinLock lock_;
+  SpinLock lock_;
   Phase phase_ = Phase::created;
-  JobTable jobs_;
   std::shared_ptr<Delegate> delegate_;
   std::shared_ptr<Route> default_route_;
   bool batches_default_jobs_ = false;
-
-  /// The wall clock less the uptime. Only a step changes it.
-  Duration wall_offset_;
-  std::unique_ptr<Clock::Alarm> alarm_;
-  Duration alarm_at_ = Duration::max();
-
+  JobTable jobs_;
   ChunkPool chunks_;
-  DueQueue by_uptime_{chunks_}, by_wall_clock_{chunks_};
-  /// Entries made stale since the queues were last swept.
-  std::size_t disarmed_ = 0;
-  EntryList ready_;
-  /// Due entries that still have to be given to their own executors.
-  EntryList outbox_;
-
-  struct Runners {
-    std::size_t to_post = 0, queued = 0, working = 0;
-    /// Entries that they have taken since `last_look`.
-    std::uint64_t progress = 0;
-    Duration last_look{};
-    /// After the pool has refused one.
-    Duration not_before = Duration::min();
-  } runners_;
-
+  JobTimer timer_{clock_, chunks_};
+  ReadyQueue ready_{chunks_};
   ActiveRuns runs_;
-  /// The indexes of jobs that had finished when their last handle went, oldest first.
-  std::deque<std::uint32_t> finished_;
+  /// From a JobMachine to `settle`.
+  std::vector<JobEffect> effects_;
 };
 
-/// Keeps a record from being reused while the lock is released. The lock is held at both ends.
-class Scheduler::Pin {
+/// Holds the scheduler's lock. User code never runs under it: that is deferred until `unlock`.
+class Scheduler::Section {
  public:
-  Pin(Scheduler& scheduler, Lock& lock, JobRecord& job) noexcept
-      : scheduler_(scheduler), lock_(lock), job_(job) {
-    ++job_.pins;
+  explicit Section(Scheduler& scheduler) noexcept : scheduler_(scheduler) { lock(); }
+  Section(Scheduler& scheduler, std::defer_lock_t /*tag*/) noexcept : scheduler_(scheduler) {}
+  Section(const Section&) = delete;
+  ~Section() {
+    if (is_locked_) unlock();
   }
-  Pin(const Pin&) = delete;
-  ~Pin() {
-    if (!lock_.owns_lock()) lock_.lock();
-    scheduler_.unpin(job_);
+
+  void defer(Task action) { deferred_.push_back(std::move(action)); }
+
+  void lock() noexcept {
+    scheduler_.lock_.lock();
+    is_locked_ = true;
+  }
+  /// Hands over what is ready, and runs what was deferred. Throws what that throws.
+  void unlock() {
+    if (scheduler_.ready_.has_handover()) [[unlikely]]
+      scheduler_.hand_over(*this);
+    unlock_only();
+    if (!deferred_.empty()) [[unlikely]]
+      run_deferred();
+  }
+  void unlock_only() noexcept {
+    is_locked_ = false;
+    scheduler_.lock_.unlock();
+  }
+  /// Does what `unlock` would, and goes on under the lock.
+  void flush() {
+    if (deferred_.empty() && !scheduler_.ready_.has_handover()) return;
+    unlock();
+    lock();
   }
 
  private:
+  [[gnu::noinline]] void run_deferred() {
+    for (Task& action : std::exchange(deferred_, {})) action();
+  }
+
   Scheduler& scheduler_;
-  Lock& lock_;
-  JobRecord& job_;
-};
-
-/// Releases a lock until the end of the scope.
-template <class Lock>
-class Unlocked {
- public:
-  explicit Unlocked(Lock& lock) noexcept : lock_(lock) { lock_.unlock(); }
-  Unlocked(const Unlocked&) = delete;
-  ~Unlocked() { lock_.lock(); }
-
- private:
-  Lock& lock_;
+  bool is_locked_ = false;
+  std::vector<Task> deferred_;
 };
 
 }  // namespace mainspring::detail

@@ -1,7 +1,5 @@
 #include "store/call_worker.hpp"
 
-#include "execute/route.hpp"
-
 #include <fmt/core.h>
 
 namespace mainspring::detail::store {
@@ -24,9 +22,7 @@ bool is_unfit(const std::exception_ptr& error) {
 }  // namespace
 
 struct CallWorker::Method {
-  Method(CallSite through, void* address, const reflect::Method& of, std::shared_ptr<Lane> in)
-      : site(std::move(through)), object(address), method(of), lane(std::move(in)) {}
-
+  const std::string name;
   const CallSite site;
   void* const object;
   const reflect::Method& method;
@@ -37,35 +33,25 @@ struct CallWorker::Method {
   /// When its first waiting call is due, as far as this node knows.
   TimePoint next = never;
   Waitlist<Method>::Position position{};
-
-  [[nodiscard]] const std::string& name() const noexcept { return route_of(site)->name(); }
 };
 
-struct CallWorker::CallClaim : Claim {
+struct CallWorker::CallClaim final : Claim {
   CallClaim(CallWorker& worker, std::shared_ptr<Method> of, HeldCall held, std::stop_token term)
       : Claim(worker.completions_, of->lane, std::move(term)),
         is_claiming(worker.node_.is_claiming),
         method(std::move(of)),
-        call(std::move(held)) {}
+        call(std::move(held)) {
+    run = {.scheduled_time = call.due, .attempt = call.attempt};
+  }
 
-  void run() {
+  std::optional<Duration> admit() noexcept override {
     // The object's stop hooks wait only for the calls that were in its executor before.
-    if (!method->is_enabled || !is_claiming || !start()) return;
-    std::exception_ptr error;
-    try {
-      method->method.replay(method->object, call.arguments);
-    } catch (...) {
-      error = std::current_exception();
-      fits = !is_unfit(error);
-      route_of(method->site)->report(error);
-    }
-    finish(error ? RunResult::failed : RunResult::succeeded, error);
+    return method->is_enabled && is_claiming && start() ? std::optional(Duration()) : std::nullopt;
   }
 
   const std::atomic<bool>& is_claiming;
   const std::shared_ptr<Method> method;
   const HeldCall call;
-  bool fits = true;
 };
 
 struct CallWorker::Batch {
@@ -89,21 +75,21 @@ struct CallWorker::Batch {
 };
 
 void CallWorker::bind(const Object& object, const reflect::Method& method, const CallSite& site) {
-  const Route& route = *route_of(site);
-  if (route.name().size() > longest_name) {
+  const std::string name = object.name_of(method);
+  if (name.size() > longest_name) {
     throw Error("a durable method's name may have at most 1,000 bytes");
   }
-  const auto bound =
-      std::make_shared<Method>(site, object.address(), method, node_.lanes.of(route.executor()));
+  const auto bound = std::shared_ptr<Method>(
+      new Method{name, site, object.address(), method, node_.lanes.of(Host::executor_of(site))});
   const std::lock_guard lock(mutex_);
-  if (!methods_.emplace(route.name(), bound).second) {
-    throw Error("there is already a durable method named " + route.name() +
+  if (!methods_.emplace(name, bound).second) {
+    throw Error("there is already a durable method named " + name +
                 ", and calls are stored by that name: rename an overload, or give each object a "
                 "mainspring::Instance");
   }
   by_object_.emplace(&object, bound);
-  unread_.push_back(route.name());
-  unserved_.erase(route.name());
+  unread_.push_back(name);
+  unserved_.erase(name);
 }
 
 bool CallWorker::serves(const Object& object) const {
@@ -127,7 +113,7 @@ void CallWorker::release(const Object& object) noexcept {
   for (auto bound = first; bound != last; ++bound) {
     bound->second->is_enabled = false;
     waitlist_.remove(*bound->second);
-    methods_.erase(bound->second->name());
+    methods_.erase(bound->second->name);
   }
   by_object_.erase(first, last);
   // Calls of its may be left waiting.
@@ -198,7 +184,7 @@ void CallWorker::plan_claims(Batch& batch, TimePoint now) {
       const std::size_t part = (room + left - 1) / left;
       room -= part;
       --left;
-      batch.wanted.push_back({methods_.at(method->name()), part});
+      batch.wanted.push_back({methods_.at(method->name), part});
       method->next = never;  // So that a notification that comes meanwhile is not lost.
       waitlist_.remove(*method);
     }
@@ -222,11 +208,10 @@ void CallWorker::work() {
     if (batch.rescues) rescue(tables, batch, held, membership);
     for (const std::string& name : batch.unread) batch.next[name] = tables.next_call(name);
     for (auto& [method, room, calls] : batch.wanted) {
-      if (membership.has(node_.id))
-        calls = tables.claim_calls(method->name(), membership.now, room);
-      const TimePoint next = tables.next_call(method->name());
+      if (membership.has(node_.id)) calls = tables.claim_calls(method->name, membership.now, room);
+      const TimePoint next = tables.next_call(method->name);
       const bool is_locked = calls.empty() && next <= membership.now;
-      batch.next[method->name()] = is_locked ? membership.now + lock_delay : next;
+      batch.next[method->name] = is_locked ? membership.now + lock_delay : next;
     }
   });
   merge(batch);
@@ -235,15 +220,16 @@ void CallWorker::work() {
   }
 }
 
-ReleasedCall CallWorker::after_failure(const HeldCall& call, TimePoint now, std::string error,
-                                       bool can_succeed) const {
-  if (!can_succeed || call.attempt > node_.options.call_retries) {
-    return {&call, call.attempt, now, true, std::move(error)};
-  }
-  const Trigger none;
-  const JobOptions options{.backoff = node_.options.call_backoff};
-  const Duration delay = Timetable(none, options, nullptr, {}).retry_delay(call.attempt);
-  return {&call, call.attempt, now + delay, false, std::move(error)};
+ReleasedCall CallWorker::after_failure(const CallClaim& claim, const Membership& membership) const {
+  const Outcome& outcome = claim.ending.outcome;
+  int failures = claim.call.attempt - 1;
+  // During a deploy, another node may have the method that it fits.
+  const bool can_succeed = !is_unfit(outcome.error) || membership.members.size() > 1;
+  const RetryPolicy policy{can_succeed ? node_.options.call_retries : 0,
+                           node_.options.call_backoff};
+  const std::optional<Duration> delay = plan_retry(policy, outcome, failures);
+  return {&claim.call, claim.call.attempt, membership.now + delay.value_or(Duration()), !delay,
+          outcome.message};
 }
 
 void CallWorker::record_ends(Tables& tables, Batch& batch, const Membership& membership) {
@@ -254,12 +240,10 @@ void CallWorker::record_ends(Tables& tables, Batch& batch, const Membership& mem
     const HeldCall& call = claim.call;
     if (claim.ending.kind == Ending::Kind::unstarted) {
       released.push_back({&call, call.attempt - 1, call.due});
-    } else if (claim.ending.result == RunResult::succeeded) {
+    } else if (!claim.ending.outcome.error) {
       done.push_back(call.id);  // Even without a lease: it has run once.
     } else {
-      // During a deploy, another node may have the method that it fits.
-      const bool can_succeed = claim.fits || membership.members.size() > 1;
-      released.push_back(after_failure(call, membership.now, claim.ending.error, can_succeed));
+      released.push_back(after_failure(claim, membership));
     }
   }
   tables.erase_calls(done);
@@ -333,7 +317,7 @@ void CallWorker::merge(Batch& batch) {
     if (node_.is_shared) next_rescue_ = std::min(next_rescue_, node_.lease.now() + pause);
   }
   lock.unlock();
-  for (const std::string& text : batch.failures) node_.tracker->reporter.log(LogLevel::error, text);
+  for (const std::string& text : batch.failures) node_.reporter.log(LogLevel::error, text);
 }
 
 void CallWorker::launch(const std::shared_ptr<Method>& method, HeldCall call,
@@ -341,18 +325,7 @@ void CallWorker::launch(const std::shared_ptr<Method>& method, HeldCall call,
   held_.emplace(call.id, call.attempt);
   const auto claim = std::make_shared<CallClaim>(*this, method, std::move(call), term);
   node_.lanes.add(method->lane, claim);
-  try {
-    FutureAccess::when_ready(method->site.submit([claim] { claim->run(); }),
-                             [claim](Future<void> result) {
-                               // A refusal is no error: the call is still stored.
-                               if (const auto& state = FutureAccess::state(result)) {
-                                 static_cast<void>(state->take_error());
-                               }
-                               claim->give_back();
-                             });
-  } catch (...) {
-    claim->give_back();
-  }
+  Host::launch(method->site, claim, method->method, method->object, claim->call.arguments);
 }
 
 }  // namespace mainspring::detail::store

@@ -41,8 +41,8 @@ class CallWorker {
   void rescue(Tables& tables, Batch& batch, const std::vector<HeldCall>& held,
               const Membership& membership);
   void release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls);
-  [[nodiscard]] ReleasedCall after_failure(const HeldCall& call, TimePoint now, std::string error,
-                                           bool can_succeed) const;
+  [[nodiscard]] ReleasedCall after_failure(const CallClaim& claim,
+                                           const Membership& membership) const;
   void merge(Batch& batch);
   void launch(const std::shared_ptr<Method>& method, HeldCall call, const std::stop_token& term);
 

@@ -1,7 +1,5 @@
 #include "store/claim.hpp"
 
-#include "execute/serial.hpp"
-
 namespace mainspring::detail::store {
 namespace {
 
@@ -40,11 +38,12 @@ void Claim::give_back() {
   completions_.put(shared_from_this());
 }
 
-void Claim::finish(RunResult result, const std::exception_ptr& error) {
+void Claim::end(const Outcome* outcome) noexcept {
+  if (!outcome) return give_back();
   ending.kind = completions_.lease.holds(term_) ? Ending::Kind::finished : Ending::Kind::cut_short;
   ending.finished = std::max(ending.started, completions_.lease.now());
-  ending.result = result;
-  if (error) ending.error = abridge(message_of(error));
+  ending.outcome = *outcome;
+  ending.outcome.message = abridge(outcome->message, max_error_bytes);
   if (ending.finished - ending.started < quick) ++lane_->quick_runs_;
   lane_->last_end_ = lane_->clock_.uptime();
   --lane_->running_;
@@ -52,8 +51,8 @@ void Claim::finish(RunResult result, const std::exception_ptr& error) {
 }
 
 std::int64_t Lane::free_threads() {
-  const auto* serial = dynamic_cast<const Serial*>(executor_.get());
-  const ExecutorStats stats = (serial ? serial->target() : *executor_).stats();
+  const Executor* serial = Host::serial_target(*executor_);
+  const ExecutorStats stats = (serial ? *serial : *executor_).stats();
   const std::int64_t waiting = waiting_;
   const auto queued = static_cast<std::int64_t>(stats.queued);
   std::int64_t free = stats.max_threads == 0

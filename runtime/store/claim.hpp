@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mainspring/executor.hpp>
-#include "store/job_rules.hpp"
+#include "store/job_row.hpp"
 #include "store/lease.hpp"
 #include "store/wakeup.hpp"
 
@@ -38,26 +38,32 @@ class CompletionQueue {
 
 /// A run or a call that this node holds, until its end is in the database. It goes to its
 /// completion queue once: given back before it starts, or finished. Thread-safe.
-class Claim : public std::enable_shared_from_this<Claim> {
+class Claim : public Launch, public std::enable_shared_from_this<Claim> {
  public:
   Claim(CompletionQueue& completions, std::shared_ptr<Lane> lane, std::stop_token term) noexcept
-      : completions_(completions), lane_(std::move(lane)), term_(std::move(term)) {}
+      : completions_(completions),
+        lane_(std::move(lane)),
+        term_(std::move(term)),
+        on_lost_lease_(term_, PassOnStop{stop}) {}
 
-  /// False if it has been given back, or the lease has lapsed. Takes no lock.
-  bool start() noexcept;
+  void end(const Outcome* outcome) noexcept final;
   /// Does nothing if it has started.
   void give_back();
-  void finish(RunResult result, const std::exception_ptr& error);
 
   [[nodiscard]] bool is_waiting() const noexcept { return is_waiting_; }
 
   /// For whoever runs it, and then for whoever takes it from the completion queue.
   Ending ending;
 
+ protected:
+  /// False if it has been given back, or the lease has lapsed. Takes no lock.
+  bool start() noexcept;
+
  private:
   CompletionQueue& completions_;
   const std::shared_ptr<Lane> lane_;
   const std::stop_token term_;
+  const std::stop_callback<PassOnStop> on_lost_lease_;
   std::atomic<bool> is_waiting_{true};
 };
 

@@ -1,6 +1,6 @@
 #include "store/dispatcher.hpp"
 
-#include "execute/this_thread.hpp"
+#include "app/host.hpp"
 
 namespace mainspring::detail::store {
 
@@ -90,8 +90,8 @@ void Dispatcher::finish() noexcept {
     if (holds_any()) clock.sleep_for(lock_delay);
   }
   if (!holds_any()) return;
-  node_.tracker->reporter.log(
-      LogLevel::error, "the ends of some runs or calls could not be stored; they will run again");
+  node_.reporter.log(LogLevel::error,
+                     "the ends of some runs or calls could not be stored; they will run again");
 }
 
 }  // namespace mainspring::detail::store

@@ -1,5 +1,4 @@
-#include "app/core.hpp"
-#include "execute/route.hpp"
+
 #include "store/call_writer.hpp"
 #include "store/dispatcher.hpp"
 
@@ -52,8 +51,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
 
   void attach(App& app) override {
     if (parts_) throw Error("a store serves one App only");
-    AppCore& core = AppCore::of(app);
-    auto parts = std::make_unique<Parts>(*database_, options_, core.services());
+    auto parts = std::make_unique<Parts>(*database_, options_, app);
     std::optional<std::string> outage;
     try {
       Session::Lock(parts->node.session).run([](Tables&) {});
@@ -62,13 +60,13 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     }
     try {
       database_->occupy(app.clock());
-      core.services().scheduler.set_delegate(shared_from_this());
+      parts->node.host.set_store(shared_from_this(), std::bind_front(&Engine::bind, this));
     } catch (...) {
       database_->vacate();
       throw;
     }
     parts_ = std::move(parts);
-    core.set_bind_durable(std::bind_front(&Engine::bind, this));
+
     if (outage) parts_->node.outage.begin(Outage::Witness::lease, *outage);
   }
 
@@ -122,10 +120,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
 
   void declare(const Job& job, const Trigger& trigger, const JobPolicy& policy) override {
     if (is_stopping_) return;
-    Executors& executors = parts_->services.executors;
-    const auto executor = policy.route
-                              ? policy.route->executor()
-                              : executors.get(executors.default_name(Executors::Purpose::jobs));
+    const auto executor = parts_->node.host.executor_of(policy);
     parts_->jobs.cache.declare(std::make_shared<LocalJob>(
         LocalJob{job, Declared(trigger, policy), parts_->node.lanes.of(executor)}));
     wake();
@@ -134,11 +129,10 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   // So that the jobs' statuses are the stored ones when `App::start` returns.
   void begin() override {
     Node& node = parts_->node;
-    Backoff backoff;
-    while (!is_stopping_ && !node.outage.cause() &&
-           !(parts_->jobs.cache.has_seen_all() && node.lease.membership()->has(node.id))) {
-      backoff.pause();
-    }
+    wait_until(*node.real_clock, [&] {
+      return is_stopping_ || node.outage.cause() ||
+             (parts_->jobs.cache.has_seen_all() && node.lease.membership()->has(node.id));
+    });
     node.is_claiming = true;
     if (is_stopping_) node.is_claiming = false;
     wake();
@@ -150,12 +144,12 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   }
 
   void set_paused(const std::string& name, bool paused) override {
-    parts_->jobs.change(name, [&](JobEditor& job) { job.set_paused(paused); });
+    parts_->jobs.change(name, [&](JobRow& job) { job.machine().set_paused(paused); });
   }
 
   bool run_now(const std::string& name) override {
     bool is_accepted = false;
-    parts_->jobs.change(name, [&](JobEditor& job) { is_accepted = job.run_now(); });
+    parts_->jobs.change(name, [&](JobRow& job) { is_accepted = job.machine().run_now(); });
     return is_accepted;
   }
 
@@ -165,7 +159,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
                   " with a function, which no store can keep: declare the job with that trigger, "
                   "or give it scope = \"node\"");
     }
-    parts_->jobs.change(name, [&](JobEditor& job) { job.reschedule(trigger); });
+    parts_->jobs.change(name, [&](JobRow& job) { job.reschedule(trigger); });
   }
 
   void purge(const std::string& name) override { parts_->jobs.purge(name); }
@@ -218,14 +212,11 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   using Node = store::Node;
 
   struct Parts {
-    Parts(Database& database, const StoreOptions& options, const Services& app)
-        : services(app),
-          node(database, options, app.clock, app.tracker),
-          jobs(node, app.scheduler) {}
+    Parts(Database& database, const StoreOptions& options, const App& app)
+        : node(database, options, app) {}
 
-    const Services& services;
     Node node;
-    JobWorker jobs;
+    JobWorker jobs{node};
     CallWorker calls{node};
     CallWriter writer{node.front()};
     Dispatcher dispatcher{node, jobs, calls};
@@ -234,7 +225,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   std::function<void(std::string)> bind(Object& object, const reflect::Method& method,
                                         const CallSite& site) {
     parts_->calls.bind(object, method, site);
-    return [self = shared_from_this(), name = route_of(site)->name()](std::string arguments) {
+    return [self = shared_from_this(), name = object.name_of(method)](std::string arguments) {
       try {
         self->parts_->writer.write(name, std::move(arguments));
       } catch (const Error&) {
@@ -250,7 +241,10 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     parts_->node.front().transact(work);
   }
 
-  void wake() noexcept { parts_->node.wakeup->ring(); }
+  void wake() noexcept {
+    parts_->node.wakeup->ring();
+    announce_progress();
+  }
   void wake_for(const std::optional<std::string>& method) {
     parts_->calls.invalidate(method);
     wake();
@@ -264,19 +258,18 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
 
 }  // namespace
 
-Node::Node(Database& database, const StoreOptions& chosen, Clock& app_clock,
-           std::shared_ptr<WorkTracker> app_tracker)
+Node::Node(Database& database, const StoreOptions& chosen, const App& app)
     : options(chosen),
       id(draw_node_id()),
       is_shared(database.is_shared()),
-      tracker(std::move(app_tracker)),
-      clock(is_shared ? *real_clock : app_clock),
+      host(app),
+      clock(is_shared ? *real_clock : app.clock()),
       // A stop must not wait for a database that may be away, or for other nodes' notifications.
-      wakeup(std::make_shared<Wakeup>(is_shared ? nullptr : &tracker->in_flight)),
-      outage(tracker->reporter),
+      wakeup(std::make_shared<Wakeup>(is_shared ? nullptr : &environment->tracker.in_flight)),
+      outage(reporter),
       session(database, options, id, options.timeout),
       second_session(database, options, id, options.timeout),
-      lease(database, options, id, clock, tracker->reporter, outage),
+      lease(database, options, id, clock, reporter, outage),
       lanes(clock) {}
 
 std::shared_ptr<Store> make_store(std::unique_ptr<Database> database, StoreOptions options) {

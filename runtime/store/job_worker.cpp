@@ -7,41 +7,24 @@ namespace {
 
 using Purpose = Visit::Purpose;
 
-struct JobClaim : Claim {
-  struct PassOn {
-    std::stop_source stop;
-    void operator()() noexcept { stop.request_stop(); }
-  };
-
+struct JobClaim final : Claim {
   JobClaim(CompletionQueue& completions, const Visit& visit, const std::stop_token& term)
       : Claim(completions, visit.local->lane, term),
         entry(visit.entry),
-        run(*visit.claimed),
-        timeout(visit.local->declared.policy.options.timeout),
-        on_lost_lease(term, PassOn{stop}) {}
-
-  std::optional<Duration> admit() noexcept {
-    if ((entry->paused && !run.requested) || !start()) return {};
-    const bool serves_slot = run.attempt == 1 && !run.requested;
-    const Duration lateness =
-        serves_slot ? std::max(ending.started, run.due) - run.due : Duration();
-    ending.late = lateness > late_after;
-    return lateness;
+        attempt(visit.claimed->attempt) {
+    run = {.scheduled_time = attempt.slot,
+           .attempt = attempt.number,
+           .missed = attempt.missed,
+           .fencing_token = visit.claimed->token};
   }
 
-  void end(const RunOutcome& outcome) {
-    if (!outcome.result) return give_back();
-    if (outcome.result == RunResult::timed_out && timeout) {
-      ending.error = "timed out after " + format_duration(*timeout);
-    }
-    finish(*outcome.result, outcome.error);
+  std::optional<Duration> admit() noexcept override {
+    if ((entry->paused && !attempt.requested) || !start()) return {};
+    return attempt.lateness(ending.started.time_since_epoch());
   }
 
   const std::shared_ptr<JobEntry> entry;
-  const StoredRun run;
-  const std::optional<Duration> timeout;
-  const std::stop_source stop;
-  const std::stop_callback<PassOn> on_lost_lease;
+  const Attempt attempt;
 };
 
 // A fault in one job's row must not hold up the others.
@@ -54,7 +37,7 @@ void with_row(Visit& visit, const std::string& text, F work) {
     visit.fault = error.what();
     visit.state.reset();
     visit.claimed.reset();
-    visit.skipped.reset();
+    visit.effects.clear();
   }
 }
 
@@ -62,7 +45,7 @@ void with_row(Visit& visit, const std::string& text, F work) {
 
 struct JobWorker::Batch {
   std::vector<Visit> visits;
-  std::function<void(JobEditor&)> edit{};
+  std::function<void(JobRow&)> edit{};
 
   std::vector<HistoryEntry> history{};
   std::vector<std::string> warnings{}, faults{};
@@ -76,7 +59,7 @@ void JobWorker::work() {
     Session::Lock session(node_.session);
     for (const std::shared_ptr<Claim>& claim : completions_.take()) {
       const auto& ended = static_cast<const JobClaim&>(*claim);
-      cache.note_end(*ended.entry, {ended.run.token, ended.ending});
+      cache.note_end(*ended.entry, {ended.run.fencing_token, ended.ending});
     }
     batch.visits = cache.plan();
     if (batch.visits.empty()) return;
@@ -87,13 +70,12 @@ void JobWorker::work() {
     if (visit.claimed) launch(visit, term);
   }
   report(batch);
-  cache.forget_finished();
 }
 
 void JobWorker::ask_triggers() {
   for (Question& question : cache.questions()) {
     bool succeeded = false;
-    scheduler_.ask_for_delegate(question.local->job, [&] {
+    node_.host.ask_trigger(question.local->job, [&] {
       question.answer.slot = ask_custom_trigger(question.local->declared.trigger, question.context);
       succeeded = true;
     });
@@ -101,7 +83,7 @@ void JobWorker::ask_triggers() {
   }
 }
 
-void JobWorker::change(const std::string& name, const std::function<void(JobEditor&)>& edit) {
+void JobWorker::change(const std::string& name, const std::function<void(JobRow&)>& edit) {
   const Duration give_up = node_.real_clock->uptime() + node_.options.timeout;
   for (;; node_.real_clock->sleep_for(lock_delay)) {
     Batch batch{.visits = {}, .edit = edit};
@@ -217,58 +199,49 @@ void JobWorker::update(Visit& visit, Batch& batch, const Membership& membership)
   const Viewpoint from{
       node_.id,        membership, membership.now, visit.row, visit.local->declared,
       visit.withdrawn, entry.held};
-  std::vector<Store::PastRun> history;
-  JobEditor editor(state, from, history);
-  if (editor.settle()) {
+  JobRow row(state, from);
+  if (row.settle()) {
     batch.warnings.push_back(entry.name + " starts over, because the database's clock went back");
   }
-  if (const auto& answer = visit.answer; answer && editor.question() &&
+  if (const auto& answer = visit.answer; answer && row.question() &&
                                          answer->planned == state.planned &&
                                          answer->recorded == state.recorded) {
-    editor.answer(answer->slot);
+    row.machine().answer(answer->slot);
   }
   for (auto& [token, ending, was_accepted] : entry.ended) {
-    was_accepted |= editor.end(token, ending);
+    was_accepted |= row.end(token, ending);
     if (was_accepted || visit.withdrawn || ending.kind == Ending::Kind::unstarted) continue;
     batch.warnings.push_back(
         fmt::format("{}: the end of the run with token {} is refused, because this node no longer "
                     "holds it",
                     entry.name, token));
   }
-  if (visit.wants_start_run) editor.run_at_start();
-  if (batch.edit) batch.edit(editor);
+  if (visit.wants_start_run) row.machine().run_at_start();
+  if (batch.edit) batch.edit(row);
   if (visit.purpose == Purpose::claim && membership.has(node_.id)) {
-    visit.claimed = editor.claim(node_.options.node, visit.skipped);
+    visit.claimed = row.claim(node_.options.node);
   }
-  std::int64_t number = state.recorded - std::ssize(history);
-  for (Store::PastRun& run : history)
+  row.save();
+  visit.effects = std::move(row.effects);
+  std::int64_t number = state.recorded - std::ssize(row.history);
+  for (Store::PastRun& run : row.history)
     batch.history.push_back({visit.row, number++, std::move(run)});
 }
 
 void JobWorker::report(const Batch& batch) {
-  const Reporter& reporter = node_.tracker->reporter;
+  const Reporter& reporter = node_.reporter;
   for (const std::string& text : batch.faults) reporter.log(LogLevel::error, text);
   for (const std::string& text : batch.warnings) reporter.log(LogLevel::warning, text);
   for (const Visit& visit : batch.visits) {
-    if (!visit.skipped) continue;
-    JobEvent event = *visit.skipped;
-    event.job = visit.entry->name;
-    scheduler_.events().publish(event);
+    for (const JobEffect& effect : visit.effects) node_.host.carry_out(effect, visit.entry->name);
+    if (visit.has_finished) node_.host.set_finished(visit.local->job, *visit.has_finished);
   }
 }
 
 void JobWorker::launch(const Visit& visit, const std::stop_token& term) {
   const auto claim = std::make_shared<JobClaim>(completions_, visit, term);
   node_.lanes.add(visit.local->lane, claim);
-  const StoredRun& run = claim->run;
-  scheduler_.launch(visit.local->job,
-                    {.run = {.scheduled_time = run.slot,
-                             .attempt = run.attempt,
-                             .missed = run.missed,
-                             .fencing_token = run.token},
-                     .stop = claim->stop,
-                     .done = [claim](const RunOutcome& outcome) { claim->end(outcome); },
-                     .admit = [held = claim.get()] { return held->admit(); }});
+  node_.host.launch(visit.local->job, claim);
 }
 
 }  // namespace mainspring::detail::store

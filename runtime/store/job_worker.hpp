@@ -8,18 +8,15 @@ namespace mainspring::detail::store {
 /// what it has claimed to the scheduler.
 class JobWorker {
  public:
-  JobWorker(Node& node, Scheduler& scheduler) noexcept
-      : cache(node, scheduler),
-        node_(node),
-        scheduler_(scheduler),
-        completions_(node.lease, *node.wakeup) {}
+  explicit JobWorker(Node& node) noexcept
+      : cache(node), node_(node), completions_(node.lease, *node.wakeup) {}
 
   /// For the dispatcher's thread: at most one transaction. Throws Error.
   void work();
 
   // For any thread. They wait for the database, and throw Error.
 
-  void change(const std::string& name, const std::function<void(JobEditor&)>& edit);
+  void change(const std::string& name, const std::function<void(JobRow&)>& edit);
   void purge(const std::string& name);
 
   ScheduleCache cache;
@@ -37,7 +34,7 @@ class JobWorker {
   void launch(const Visit& visit, const std::stop_token& term);
 
   Node& node_;
-  Scheduler& scheduler_;
+
   CompletionQueue completions_;
 };
 

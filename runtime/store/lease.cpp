@@ -1,6 +1,6 @@
 #include "store/lease.hpp"
 
-#include "execute/this_thread.hpp"
+#include "app/host.hpp"
 
 namespace mainspring::detail::store {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/reporter.hpp"
+#include "app/host.hpp"
 
 #include <array>
 #include <optional>
@@ -32,6 +32,7 @@ class Outage {
     const std::lock_guard lock(mutex_);
     const bool was_away = causes_[0] || causes_[1];
     causes_[static_cast<std::size_t>(witness)] = std::move(cause);
+    announce_progress();
     return was_away != (causes_[0] || causes_[1]);
   }
 

@@ -1,6 +1,6 @@
 #include "store/postgres_address.hpp"
 
-#include "base/text.hpp"
+#include "app/host.hpp"
 #include "store/database.hpp"
 
 #include <algorithm>
@@ -9,14 +9,9 @@
 namespace mainspring::detail::store {
 namespace {
 
-constexpr std::string_view blanks = " \t\r\n";
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
 // As it comes from a file of secrets, or from a keyboard.
 std::string tidy(std::string_view url) {
-  if (url.starts_with(byte_order_mark)) url.remove_prefix(byte_order_mark.size());
-  url.remove_prefix(std::min(url.find_first_not_of(blanks), url.size()));
-  std::string text(url.substr(0, url.find_last_not_of(blanks) + 1));
+  std::string text(trim(without_byte_order_mark(url)));
   for (char& letter : text) {
     if (!std::isalpha(static_cast<unsigned char>(letter))) break;
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
@@ -54,7 +49,7 @@ void refuse_stray_password(const std::string& key, std::string value) {
 std::string postgres_message(std::string_view text) {
   std::string line = "PostgreSQL store: ";
   for (const char letter : text) {
-    const bool is_blank = blanks.find(letter) != std::string_view::npos;
+    const bool is_blank = spaces.find(letter) != std::string_view::npos;
     if (!is_blank || line.back() != ' ') line += is_blank ? ' ' : letter;
   }
   if (line.back() == ' ') line.pop_back();

@@ -37,11 +37,4 @@ Trigger StoredTrigger::load() const {
   }
 }
 
-std::string abridge(std::string message) {
-  std::size_t size = 2000;
-  if (message.size() <= size) return message;
-  while (size != 0 && (message[size] & 0xc0) == 0x80) --size;  // Not inside a UTF-8 character.
-  return message.replace(size, std::string::npos, "...");
-}
-
 }  // namespace mainspring::detail::store

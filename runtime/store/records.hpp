@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mainspring/store.hpp>
-#include "schedule/timetable.hpp"
+#include "app/host.hpp"
 #include "store/codec.hpp"
 
 #include <algorithm>
@@ -44,15 +44,7 @@ struct StoredSchedule {
 
 /// A run that waits for a node, or that one holds.
 struct StoredRun {
-  TimePoint slot{};
-  /// When it should start.
-  TimePoint due{};
-  int attempt = 1;
-  /// How many of the earlier attempts threw.
-  int failures = 0;
-  std::int64_t missed = 0;
-  /// By `run_now`, and so not held back by a pause.
-  bool requested = false;
+  Attempt attempt;
   /// The rest is set while a node holds it.
   NodeId node = 0;
   std::string node_name{};
@@ -60,7 +52,7 @@ struct StoredRun {
   std::int64_t token = 0;
 };
 
-/// A job's row.
+/// A job's row, as format 1 has it. JobRow reads most of it as a JobProgress.
 struct SharedJob {
   struct Declaration {
     StoredSchedule schedule;
@@ -78,13 +70,9 @@ struct SharedJob {
   std::optional<TimePoint> orphaned;
 
   TimePoint slot = never;
-  /// The next slot will be known when the runs end, and a custom trigger has been asked.
   bool awaits_runs = false;
-  /// When `slot` was worked out.
   TimePoint planned{};
-  /// Where the trigger alone would have put the first slot: see `Timetable::origin`.
   TimePoint origin{};
-  /// For a custom trigger: its last slot, whether or not that was run.
   std::optional<RunTimes> last_slot;
   std::vector<StoredRun> runs;
   /// The latest fencing token.
@@ -127,8 +115,8 @@ struct Notification {
 
 inline constexpr const char* cut_short_error = "cut short: its node ended or lost its lease";
 
-/// As much of an error's message as is stored.
-std::string abridge(std::string message);
+/// How much of an error's message is stored.
+inline constexpr std::size_t max_error_bytes = 2000;
 
 auto fields(Of<RunTimes> auto& r, Stored) { return std::tie(r.scheduled, r.started, r.finished); }
 auto fields(Of<JobStatus::Counts> auto& r, Stored) {
@@ -143,9 +131,11 @@ auto fields(Of<StoredTrigger> auto& r, Stored) {
 auto fields(Of<StoredSchedule> auto& r, Stored) {
   return std::tie(r.trigger, r.start_at, r.end_at, r.calendar);
 }
+auto fields(Of<Attempt> auto& r, Stored) {
+  return std::tie(r.slot, r.due, r.number, r.failures, r.missed, r.requested);
+}
 auto fields(Of<StoredRun> auto& r, Stored) {
-  return std::tie(r.slot, r.due, r.attempt, r.failures, r.missed, r.requested, r.node, r.node_name,
-                  r.claimed, r.token);
+  return std::tie(r.attempt, r.node, r.node_name, r.claimed, r.token);
 }
 auto fields(Of<SharedJob::Declaration> auto& r, Stored) { return std::tie(r.schedule, r.nodes); }
 auto fields(Of<SharedJob> auto& r, Stored) {

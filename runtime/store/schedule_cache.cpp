@@ -29,14 +29,6 @@ TimePoint first_of(const JobEntry::Queue& queue) {
   return queue.empty() ? never : queue.begin()->first;
 }
 
-// One without a trigger is there for `run_now`.
-bool has_finished(const JobEntry& entry) {
-  const SharedJob& job = entry.state;
-  return !entry.withdrawn && !job.declarations.empty() && job.slot == never && !job.awaits_runs &&
-         job.runs.empty() && !job.rescheduled &&
-         entry.local->declared.schedule.trigger.kind != StoredTrigger::Kind::none;
-}
-
 bool is_same_job(const Job& a, const Job& b) { return &a.name() == &b.name(); }
 
 }  // namespace
@@ -66,8 +58,8 @@ void ScheduleCache::requeue(JobEntry& entry, TimePoint now) {
     return put(updates_, soon);
   }
   try {
-    const Viewpoint from = viewpoint(entry, now);
-    const JobView view(entry.state, from);
+    const JobRow view(entry.state, viewpoint(entry, now));
+    entry.has_finished = view.has_finished();
     if (view.is_unsettled()) return put(updates_, soon);
     const TimePoint next = view.next_claim();
     if (next > now && view.question()) return put(questions_, soon);
@@ -77,14 +69,9 @@ void ScheduleCache::requeue(JobEntry& entry, TimePoint now) {
   }
 }
 
-bool ScheduleCache::is_cancelled(const Job& job) const {
-  const std::optional<Job> named = scheduler_.find(job.name());
-  return !named || !is_same_job(*named, job);
-}
-
 void ScheduleCache::declare(std::shared_ptr<const LocalJob> local) {
   const std::lock_guard lock(mutex_);
-  if (is_cancelled(local->job)) return;
+  if (node_.host.is_cancelled(local->job)) return;
   auto found = by_name_.find(local->job.name());
   if (found == by_name_.end()) {
     auto made = std::make_shared<JobEntry>(local->job.name());
@@ -95,6 +82,7 @@ void ScheduleCache::declare(std::shared_ptr<const LocalJob> local) {
   entry.withdrawn = false;
   if (!entry.local || !is_same_job(entry.local->job, local->job)) {
     entry.wants_start_run = local->declared.policy.options.run_at_start;
+    entry.was_finished = false;
   }
   entry.local.swap(local);
   entry.answer.reset();
@@ -104,7 +92,7 @@ void ScheduleCache::declare(std::shared_ptr<const LocalJob> local) {
 void ScheduleCache::withdraw(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto found = by_name_.find(name);
-  if (found == by_name_.end() || !is_cancelled(found->second->local->job)) return;
+  if (found == by_name_.end() || !node_.host.is_cancelled(found->second->local->job)) return;
   JobEntry& entry = *found->second;
   entry.withdrawn = true;
   entry.wants_start_run = false;
@@ -132,8 +120,7 @@ void ScheduleCache::complete(JobStatus& status) const {
   const auto found = by_name_.find(status.name);
   if (found == by_name_.end()) return;
   try {
-    const Viewpoint from = viewpoint(*found->second, node_.lease.now());
-    JobView(found->second->state, from).complete(status);
+    JobRow(found->second->state, viewpoint(*found->second, node_.lease.now())).complete(status);
   } catch (const std::exception& error) {
     status.last_error = error.what();
   }
@@ -175,10 +162,9 @@ std::vector<Question> ScheduleCache::questions() {
   const std::lock_guard lock(mutex_);
   const TimePoint now = node_.lease.now();
   for_due(questions_, now, batch_size, [&](JobEntry& entry) {
-    const Viewpoint from = viewpoint(entry, now);
     all.push_back({entry.shared_from_this(),
                    entry.local,
-                   JobView(entry.state, from).question().value(),
+                   JobRow(entry.state, viewpoint(entry, now)).question().value(),
                    {{}, entry.state.planned, entry.state.recorded}});
   });
   return all;
@@ -205,25 +191,6 @@ TimePoint ScheduleCache::next_visit() {
   const TimePoint next = std::min(first_of(updates_), stale_rows_.empty() ? never : next_reading_);
   if (!node_.is_claiming) return next;
   return std::min({next, first_of(questions_), claims_.next_opening(now)});
-}
-
-void ScheduleCache::forget_finished() {
-  std::unique_lock lock(mutex_);
-  // Two for each, to get past those with handles without going round them all.
-  std::size_t left = 2 * std::exchange(newly_finished_, 0);
-  for (; left != 0 && finished_.size() > max_finished_jobs; --left) {
-    const std::shared_ptr<JobEntry> entry = finished_.front().lock();
-    finished_.pop_front();
-    if (!entry) continue;
-    entry->listed_as_finished = false;
-    if (!has_finished(*entry)) continue;
-    std::shared_ptr<const LocalJob> local = entry->local;
-    lock.unlock();
-    const bool is_forgotten = scheduler_.forget_if_unused(std::exchange(local, nullptr)->job);
-    lock.lock();
-    if (is_forgotten || std::exchange(entry->listed_as_finished, true)) continue;
-    finished_.push_back(entry);
-  }
 }
 
 void ScheduleCache::note_end(JobEntry& entry, JobEntry::Ended ended) {
@@ -349,7 +316,7 @@ void ScheduleCache::merge(Visit& visit, TimePoint now) {
   const bool is_faulty = !visit.fault.empty();
   if ((is_faulty || !entry.state.declarations.empty() || visit.withdrawn) &&
       !std::exchange(entry.is_seen, true)) {
-    --unseen_;
+    if (--unseen_ == 0) announce_progress();
   }
 
   if (is_faulty) {
@@ -369,13 +336,14 @@ void ScheduleCache::merge(Visit& visit, TimePoint now) {
     entry.held.push_back(visit.claimed->token);
     ++held_;
   }
-  if (has_finished(entry) && !std::exchange(entry.listed_as_finished, true)) {
-    finished_.push_back(visit.entry);
-    ++newly_finished_;
-  }
 
   const bool has_left = visit.withdrawn && entry.withdrawn && (visit.was_updated || is_faulty);
-  if (!has_left || !entry.held.empty()) return requeue(entry, now);
+  if (!has_left || !entry.held.empty()) {
+    requeue(entry, now);
+    if (std::exchange(entry.was_finished, entry.has_finished) != entry.has_finished)
+      visit.has_finished = entry.has_finished;
+    return;
+  }
   unqueue(entry);
   set_row(entry, 0);
   faults_.erase(entry.name);

@@ -43,7 +43,9 @@ struct JobEntry : std::enable_shared_from_this<JobEntry> {
   std::vector<Ended> ended;
 
   std::shared_ptr<const LocalJob> local;
-  bool withdrawn = false, wants_start_run = false, is_seen = false, listed_as_finished = false;
+  bool withdrawn = false, wants_start_run = false, is_seen = false, has_finished = false;
+  /// What the scheduler has been told of that.
+  bool was_finished = false;
   std::optional<Answer> answer;
   Duration trigger_backoff{};
   TimePoint not_before{};
@@ -72,7 +74,9 @@ struct Visit {
   bool was_updated = false;
   bool has_changed = false;
   std::optional<StoredRun> claimed{};
-  std::optional<JobEvent> skipped{};
+  std::vector<JobEffect> effects{};
+  /// Set if that has changed.
+  std::optional<bool> has_finished{};
   /// Why the row cannot be used.
   std::string fault{};
 };
@@ -92,7 +96,7 @@ struct Question {
 /// that is out of date only causes a needless visit, or waits for the notification of the change.
 class ScheduleCache {
  public:
-  ScheduleCache(Node& node, Scheduler& scheduler) noexcept : node_(node), scheduler_(scheduler) {}
+  explicit ScheduleCache(Node& node) noexcept : node_(node) {}
 
   // The scheduler tells of these outside its lock, so they can come in any order.
 
@@ -114,8 +118,6 @@ class ScheduleCache {
   [[nodiscard]] std::vector<Question> questions();
   void answer(const Question& question, bool succeeded);
   [[nodiscard]] TimePoint next_visit();
-  /// Has the App let go of the finished jobs beyond its limit. Not in a turn.
-  void forget_finished();
 
   // Under the lock of the node's session.
 
@@ -129,7 +131,7 @@ class ScheduleCache {
  private:
   [[nodiscard]] static Visit visit_of(JobEntry& entry, Visit::Purpose purpose);
   [[nodiscard]] Viewpoint viewpoint(const JobEntry& entry, TimePoint now) const noexcept;
-  [[nodiscard]] bool is_cancelled(const Job& job) const;
+
   void follow_cluster(TimePoint now);
   void plan_claims(std::vector<Visit>& visits, TimePoint now);
   std::size_t plan_claims(std::vector<Visit>& visits, const JobEntry::Queue& queue, TimePoint now,
@@ -142,7 +144,7 @@ class ScheduleCache {
   void set_row(JobEntry& entry, RowId row);
 
   Node& node_;
-  Scheduler& scheduler_;
+
   mutable std::mutex mutex_;
   std::unordered_map<std::string_view, std::shared_ptr<JobEntry>> by_name_;
   std::unordered_map<RowId, JobEntry*> by_row_;
@@ -157,10 +159,6 @@ class ScheduleCache {
   JobEntry::Queue updates_, questions_;
   Waitlist<JobEntry> claims_;
   std::size_t last_claims_ = 0;
-
-  /// The oldest first. One that still has a handle goes to the back.
-  std::deque<std::weak_ptr<JobEntry>> finished_;
-  std::size_t newly_finished_ = 0;
 
   /// Rows to read again, in the order in which they were invalidated.
   std::deque<RowId> stale_rows_;

@@ -238,7 +238,7 @@ void Tables::release_calls(std::span<const ReleasedCall> calls) {
     made.push_back(released.attempts_made);
     due.push_back(number_of(released.time));
     failed.push_back(released.failed ? due.back() : 0);
-    errors.push_back(abridge(released.error));
+    errors.push_back(abridge(released.error, max_error_bytes));
   }
   run(sql::release_calls, {ids, nodes, attempts, made, due, failed, errors});
 }

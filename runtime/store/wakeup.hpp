@@ -1,6 +1,6 @@
 #pragma once
 
-#include "execute/work_tracker.hpp"
+#include "app/host.hpp"
 
 #include <condition_variable>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "fixtures/durable.mainspring.hpp"
 
-#include "execute/route.hpp"
+#include "invoke/endpoint.hpp"
 
 #include <doctest/doctest.h>
 
@@ -20,7 +20,9 @@ constexpr const reflect::Class& depot_info = reflect::Table<Depot>::info;
 struct Recorded {
   Recorded() {
     const mainspring::CallSite& site = app.site();
-    route_of(site)->store = [this](std::string text) { stored = std::move(text); };
+    mainspring::detail::Endpoint::of(site).store = [this](std::string text) {
+      stored = std::move(text);
+    };
     for (const reflect::Method& method : depot_info.methods) method.site(&depot) = site;
   }
   void replay(std::string_view method) { depot_info.method(method)->replay(&depot, stored); }

@@ -24,7 +24,7 @@ TEST_CASE("the due queue agrees with a sorted set, also when time goes back") {
       for (auto count = random() % 30; count-- > 0;) {
         if (random() % 3 != 0) due = now + span();
         const auto id = static_cast<std::uint32_t>(random());
-        queue.push({.due = due, .job = 0, .direct = 0, .extra = 0, .generation = id});
+        queue.push({.due = due, .job = 0, .direct = 0, .generation = id});
         expected.emplace(due, id);
       }
       if (step % 100 == 99) {

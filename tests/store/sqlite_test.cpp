@@ -135,7 +135,7 @@ TEST_CASE("finished jobs beyond the limit are let go, unless they have a handle"
     return database.sql("SELECT count(*) FROM mainspring_history") == std::to_string(count + 1);
   }));
   service.app.stop();
-  CHECK(service.app.jobs().size() == max_finished_jobs);
+  CHECK(service.app.jobs().size() == max_finished_jobs + 1);
   CHECK(held.status().state == JobState::finished);
 }
 

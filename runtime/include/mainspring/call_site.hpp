@@ -16,15 +16,16 @@ namespace mainspring {
 class CallSite {
  public:
   CallSite() noexcept = default;
-  explicit CallSite(std::shared_ptr<detail::Route> route) noexcept : route_(std::move(route)) {}
+  explicit CallSite(std::shared_ptr<detail::Endpoint> endpoint) noexcept
+      : endpoint_(std::move(endpoint)) {}
 
-  explicit operator bool() const noexcept { return route_ != nullptr; }
+  explicit operator bool() const noexcept { return endpoint_ != nullptr; }
 
   /// Fire and forget. A small callable that returns void costs no allocation.
   template <class F>
   void post(F&& body) const {
     if constexpr (std::is_void_v<std::invoke_result_t<std::decay_t<F>&>>) {
-      detail::WorkGuard guard(*route_);
+      detail::WorkGuard guard(*endpoint_);
       const bool accepted = guard.accepted();
       Task task = detail::PostedCall<std::decay_t<F>>{std::move(guard), std::forward<F>(body)};
       accepted ? send(task) : refuse(task);
@@ -37,8 +38,8 @@ class CallSite {
   template <class F>
   auto submit(F&& body) const {
     using State = detail::CallState<std::decay_t<F>>;
-    auto state = std::make_shared<State>(route_, std::forward<F>(body));
-    Task task = typename State::Handle{state};
+    auto state = std::make_shared<State>(*endpoint_, std::forward<F>(body));
+    Task task = detail::AwaitedCall::Handle{state, state.get()};
     state->accepted() ? send(task) : refuse(task);
     return detail::FutureAccess::adopt<detail::CallResult<std::decay_t<F>>>(std::move(state));
   }
@@ -61,14 +62,12 @@ class CallSite {
   void store(std::string arguments) const;
 
  private:
-  friend const std::shared_ptr<detail::Route>& route_of(const CallSite& site) noexcept {
-    return site.route_;
-  }
+  friend class detail::Endpoint;
 
   void send(Task& task) const;
   static void refuse(Task& task) noexcept { task.refuse(Refusal::shut_down); }
 
-  std::shared_ptr<detail::Route> route_;
+  std::shared_ptr<detail::Endpoint> endpoint_;
 };
 
 }  // namespace mainspring

@@ -43,10 +43,11 @@ class Clock {
   /// Blocks for `duration` of this clock's time. Returns false if `stop` ended it early.
   virtual bool sleep_for(Duration duration, const std::stop_token& stop = {}) = 0;
 
-  /// For a clock that is moved by hand. An App says how to tell that none of its threads can run;
+  [[nodiscard]] virtual bool is_manual() const noexcept { return false; }
+  /// For a manual clock. An App says how to tell that none of its threads can run;
   /// that holds while `is_settled` lives.
   virtual void watch(const std::weak_ptr<const std::function<bool()>>& /*is_settled*/) {}
-  /// For a clock that is moved by hand. Called again and again by a thread that waits for an App's
+  /// For a manual clock. Called again and again by a thread that waits for an App's
   /// work, so that sleeping work can end: time may move, as far as the uptime `limit`. Returns
   /// whether an alarm rang or a sleeper woke.
   virtual bool let_time_pass(Duration /*limit*/) { return false; }

@@ -35,12 +35,8 @@ concept IsFuture = !std::same_as<T, Unwrapped<T>>;
 template <class T>
 concept AnyCoroutine = requires { typename std::coroutine_traits<T>::promise_type; };
 
-struct NothingKept {
-  static Unit enter() noexcept { return {}; }
-};
-
-template <class R, class F, class Keep>
-bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce, Keep keep) noexcept;
+template <class R, class F>
+void fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce) noexcept;
 
 }  // namespace detail
 
@@ -134,9 +130,7 @@ class Future {
       target->depend_on(state_);
     }
     when_ready([target, held = std::move(next)](Future done) mutable {
-      detail::fulfil(
-          target, [&] { return feed(held, std::move(done)); },
-          [] { return detail::NothingKept(); });
+      detail::fulfil(target, [&] { return feed(held, std::move(done)); });
     });
     return Future<Next>(std::move(target));
   }
@@ -254,35 +248,22 @@ void settle(FutureState<R>& target, F&& produce) noexcept {
   error ? target.fail(std::move(error)) : target.complete();
 }
 
-/// Like `settle`, but follows a Future that `produce` returns. If that is not complete yet, returns
-/// false and holds what `keep` returns until it is, and then completes inside its `enter()`.
-template <class R, class F, class Keep>
-bool fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce,
-            [[maybe_unused]] Keep keep) noexcept {
+/// Like `settle`, but follows a Future that `produce` returns.
+template <class R, class F>
+void fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce) noexcept {
   if constexpr (IsFuture<decltype(produce())>) {
-    struct Follower {
-      decltype(keep()) kept;
-      std::shared_ptr<FutureState<R>> target;
-      void operator()(Future<R> done) const {
-        [[maybe_unused]] const auto inside = kept.enter();
-        settle(*target, [&] { return done.get(); });
-      }
-    };
     try {
       Future<R> inner = produce();
-      if (inner.valid() && !inner.ready()) {
-        target->depend_on(FutureAccess::state(inner));
-        FutureAccess::when_ready(std::move(inner), Follower{keep(), target});
-        return false;
-      }
-      settle(*target, [&] { return inner.get(); });
+      target->depend_on(FutureAccess::state(inner));
+      FutureAccess::when_ready(std::move(inner), [target](Future<R> done) {
+        settle(*target, [&] { return done.get(); });
+      });
     } catch (...) {
       target->fail(std::current_exception());
     }
   } else {
     settle(*target, produce);
   }
-  return true;
 }
 
 }  // namespace detail

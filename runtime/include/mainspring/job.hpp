@@ -19,41 +19,36 @@ class JobBody {
   /// `subject` is what the callable works on, if that is one object. It is only prefetched.
   template <class F>
     requires(!std::same_as<F, JobBody>)
-  JobBody(F callable, const void* subject = nullptr)
-      : subject_(subject), takes_run_(!std::invocable<F&>) {
+  JobBody(F callable, const void* subject = nullptr) : subject_(subject) {
     // A closure that holds a container of move-only things only claims that it can be copied.
     if constexpr (std::is_trivially_copy_constructible_v<F>) {
-      call_ = [held = std::move(callable)](const Run& run) mutable { return start(held, run); };
+      call_ = [held = std::move(callable)]() mutable { return start(held); };
     } else {
-      call_ = [held = std::make_shared<F>(std::move(callable))](const Run& run) {
-        return start(*held, run);
-      };
+      call_ = [held = std::make_shared<F>(std::move(callable))] { return start(*held); };
     }
   }
 
-  /// `run` and this must live until the result is complete.
-  Future<void> operator()(const Run& run) const { return call_(run); }
+  /// This must live until the result is complete.
+  Future<void> operator()() const { return call_(); }
   explicit operator bool() const noexcept { return call_ != nullptr; }
-  [[nodiscard]] bool takes_run() const noexcept { return takes_run_; }
   [[nodiscard]] const void* subject() const noexcept { return subject_; }
 
  private:
   template <class F>
-  static Future<void> start(F& callable, const Run& run) {
+  static Future<void> start(F& callable) {
     if constexpr (std::invocable<F&>) {
       return detail::follow([&callable] { return callable(); });
     } else if constexpr (std::invocable<F&, const Run&>) {
-      return detail::follow([&callable, &run] { return callable(run); });
+      return detail::follow([&callable] { return callable(this_run()); });
     } else {
       static_assert(std::invocable<F&, const std::stop_token&>,
                     "a job takes nothing, a std::stop_token or a const mainspring::Run&");
-      return detail::follow([&callable, &run] { return callable(run.stop); });
+      return detail::follow([&callable] { return callable(this_run().stop); });
     }
   }
 
-  std::function<Future<void>(const Run&)> call_;
+  std::function<Future<void>()> call_;
   const void* subject_ = nullptr;
-  bool takes_run_ = false;
 };
 
 enum class JobState {
@@ -183,6 +178,11 @@ class Job {
   friend class detail::Scheduler;
   /// Takes over a pin on `record`.
   Job(std::shared_ptr<detail::Scheduler> scheduler, detail::JobRecord& record) noexcept;
+
+  /// Makes a change through the job's store if it has one, and else in memory.
+  template <class Shared, class Local>
+  bool change(Shared shared, Local local, bool needs_time = true) const;
+  [[nodiscard]] bool set_paused(bool paused) const;
 
   std::shared_ptr<detail::Scheduler> scheduler_;
   detail::JobRecord* record_;

@@ -32,6 +32,7 @@ class ManualClock final : public Clock {
   [[nodiscard]] Duration granularity() const noexcept override { return {}; }
   [[nodiscard]] std::unique_ptr<Alarm> make_alarm(std::function<void()> ring) override;
   bool sleep_for(Duration duration, const std::stop_token& stop = {}) override;
+  [[nodiscard]] bool is_manual() const noexcept override { return true; }
   void watch(const std::weak_ptr<const std::function<bool()>>& is_settled) override;
   bool let_time_pass(Duration limit) override;
 

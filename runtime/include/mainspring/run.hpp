@@ -20,4 +20,7 @@ struct Run {
   std::int64_t fencing_token = 0;
 };
 
+/// The run that this thread is in.
+const Run& this_run();
+
 }  // namespace mainspring

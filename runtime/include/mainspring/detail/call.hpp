@@ -1,12 +1,14 @@
 #pragma once
 
-#include <mainspring/detail/coroutine.hpp>
+#include <mainspring/detail/body.hpp>
 
 namespace mainspring::detail {
 
-struct CarriedContext;
+struct CallExtras;
+class Endpoint;
+class Execution;
 
-/// One accepted call. While it or a copy lives, the App does not destroy the call's object.
+/// One accepted call. While it lives, the App does not destroy the call's object.
 class WorkGuard {
  public:
   /// While it lives, what this thread does is part of the call, so it never waits for the call.
@@ -21,11 +23,10 @@ class WorkGuard {
   };
 
   /// Takes the caller's context, too.
-  explicit WorkGuard(Route& route);
-  WorkGuard(const WorkGuard& other) noexcept;
+  explicit WorkGuard(Endpoint& endpoint);
   WorkGuard(WorkGuard&& other) noexcept
-      : route_(other.route_),
-        context_(other.context_),
+      : endpoint_(other.endpoint_),
+        extras_(other.extras_),
         counted_(std::exchange(other.counted_, false)) {}
   ~WorkGuard() {
     if (counted_) release();
@@ -33,126 +34,133 @@ class WorkGuard {
 
   /// If not, the call must be refused.
   [[nodiscard]] bool accepted() const noexcept { return counted_; }
-
-  /// Runs `body` as this call, and returns what it throws or, past the stop's deadline, CallError.
-  template <class F>
-  std::exception_ptr run(F& body) const noexcept {
-    return run([](void* erased) { (*static_cast<F*>(erased))(); }, &body);
-  }
   [[nodiscard]] std::exception_ptr refusal(Refusal reason) const noexcept;
-  void report(std::exception_ptr error) const noexcept;
+
+  // For a call without a Future, whose errors are reported.
+
+  void run(Body& body) const noexcept;
+  void refuse(Refusal reason) const noexcept;
 
  private:
-  std::exception_ptr run(void (*call)(void*), void* body) const noexcept;
+  friend class AwaitedCall;
+
+  void prepare(Execution& execution) const noexcept;
   void release() noexcept;
 
-  Route* route_;
-  CarriedContext* context_ = nullptr;
+  Endpoint* endpoint_;
+  CallExtras* extras_ = nullptr;
   bool counted_ = false;
 };
 
+/// A call without a Future, which lives in its Task.
 template <class F>
 class PostedCall {
  public:
-  template <class Body>
-  PostedCall(WorkGuard&& guard, Body&& body)
-      : guard_(std::move(guard)), body_(std::forward<Body>(body)) {}
+  template <class Callable>
+  PostedCall(WorkGuard&& guard, Callable&& callable)
+      : guard_(std::move(guard)), callable_(std::forward<Callable>(callable)) {}
   PostedCall(PostedCall&& other) noexcept(std::is_nothrow_move_constructible_v<F>)
-      : guard_(std::move(other.guard_)), body_(std::move(other.body_)) {}
+      : guard_(std::move(other.guard_)), callable_(std::move(other.callable_)) {}
   ~PostedCall() {
     if (std::is_trivially_destructible_v<F> || !guard_.accepted()) {
-      body_.~F();
+      callable_.~F();
     } else {
       const WorkGuard::Inside inside(guard_);
-      body_.~F();
+      callable_.~F();
     }
   }
 
   void operator()() noexcept {
-    if (auto error = guard_.run(body_)) guard_.report(std::move(error));
+    struct Posted final : Body {
+      explicit Posted(F& of) noexcept : callable(of) {}
+      void call() override { callable(); }
+      F& callable;
+    } body(callable_);
+    guard_.run(body);
   }
-  void refuse(Refusal reason) noexcept { guard_.report(guard_.refusal(reason)); }
+  void refuse(Refusal reason) noexcept { guard_.refuse(reason); }
 
  private:
   WorkGuard guard_;
   union {
-    F body_;  // The arguments' destructors are part of the call.
+    F callable_;  // The arguments' destructors are part of the call.
   };
 };
 
-template <class F>
-using CallResult = Unwrapped<decltype(detail::start(std::declval<F&>()))>;
-
-/// A call and its result in one allocation, so that a waiter can run it in place.
-template <class F, class R = CallResult<F>>
-class CallState final : public FutureState<R> {
+/// The part of a call with a Future that does not depend on its types.
+class AwaitedCall {
  public:
-  template <class Body>
-  CallState(const std::shared_ptr<Route>& route, Body&& body)
-      : guard_(*route), body_(std::in_place, std::forward<Body>(body)) {
-    this->queue_on(route);
-  }
-
-  [[nodiscard]] bool accepted() const noexcept { return guard_.accepted(); }
-
   /// What the executor holds.
   struct Handle {
-    std::shared_ptr<CallState> state;
+    std::shared_ptr<FutureCore> state;
+    AwaitedCall* call;
 
     void operator()() noexcept {
-      if (CallState& call = *state; call.claim()) call.run_claimed(std::move(state));
+      if (state->claim()) call->run(std::move(state));
     }
     void refuse(Refusal reason) noexcept {
-      if (!state->claim()) return;
-      WorkGuard& guard = state->guard_;
-      Turn turn{std::move(guard), std::move(state)};
-      const WorkGuard::Inside inside(turn.guard);
-      turn.call().fail(turn.guard.refusal(reason));
+      if (state->claim()) call->finish(std::move(state), call->guard_.refusal(reason));
     }
     [[nodiscard]] bool spent() const noexcept { return !state->queued(); }
   };
 
+  [[nodiscard]] bool accepted() const noexcept { return guard_.accepted(); }
+
+ protected:
+  AwaitedCall(Endpoint& endpoint, FutureCore& state, Body& body);
+  ~AwaitedCall();
+
+  /// `state` owns this.
+  void run(std::shared_ptr<FutureCore>&& state) noexcept;
+  /// Completes the Future with the body's result.
+  virtual void deliver() noexcept = 0;
+  virtual void destroy_callable() noexcept = 0;
+
  private:
-  // Ends a call in order: the arguments go, then the state (which may report an unread error), and
-  // only then does the call stop counting as pending.
-  struct Turn {
-    WorkGuard guard;
-    std::shared_ptr<FutureState<R>> state;
-
-    Turn(WorkGuard held, std::shared_ptr<FutureState<R>> owner) noexcept
-        : guard(std::move(held)), state(std::move(owner)) {}
-    Turn(Turn&&) noexcept = default;
-    ~Turn() {
-      if (!state) return;
-      const WorkGuard::Inside inside(guard);
-      call().body_.reset();
-      state.reset();
-    }
-    [[nodiscard]] WorkGuard::Inside enter() const noexcept { return WorkGuard::Inside(guard); }
-    [[nodiscard]] CallState& call() const noexcept { return static_cast<CallState&>(*state); }
-  };
-
-  void run_claimed(std::shared_ptr<FutureCore>&& self) noexcept override {
-    Turn turn{std::move(guard_), std::static_pointer_cast<FutureState<R>>(std::move(self))};
-    bool started = false;
-    bool finished = true;
-    auto work = [&] {
-      started = true;
-      finished = detail::fulfil(
-          turn.state, [&] { return detail::start(*body_); },
-          [&] { return Turn{turn.guard, turn.state}; });
-    };
-    if (auto error = turn.guard.run(work)) {
-      const WorkGuard::Inside inside(turn.guard);
-      started ? turn.guard.report(std::move(error)) : this->fail(std::move(error));
-    }
-    if (finished) return;
-    const WorkGuard::Inside inside(turn.guard);
-    turn.state.reset();
-  }
+  void end(std::shared_ptr<FutureCore>&& state) noexcept;
+  void finish(std::shared_ptr<FutureCore> state, std::exception_ptr error) noexcept;
 
   WorkGuard guard_;
-  std::optional<F> body_;
+  Body& body_;
+  std::unique_ptr<Execution> execution_;
+};
+
+template <class F>
+using Started = decltype(detail::start(std::declval<F&>()));
+template <class F>
+using CallResult = Unwrapped<Started<F>>;
+
+/// A call and its result in one allocation, so that a waiter can run it in place.
+template <class F>
+class CallState final : public FutureState<CallResult<F>>,
+                        private BodyWithResult<Started<F>>,
+                        public AwaitedCall {
+ public:
+  template <class Callable>
+  CallState(Endpoint& endpoint, Callable&& callable)
+      : AwaitedCall(endpoint, *this, *this),
+        callable_(std::in_place, std::forward<Callable>(callable)) {}
+
+ private:
+  void run_claimed(std::shared_ptr<FutureCore>&& self) noexcept override { run(std::move(self)); }
+  void call() override {
+    this->keep([this] { return detail::start(*callable_); });
+  }
+  void deliver() noexcept override {
+    detail::settle(*this, [&]() -> CallResult<F> {
+      if constexpr (IsFuture<Started<F>>) {
+        return this->result->get();
+      } else if constexpr (!std::is_void_v<Started<F>>) {
+        return std::move(*this->result);
+      }
+    });
+  }
+  void destroy_callable() noexcept override {
+    this->result.reset();
+    callable_.reset();
+  }
+
+  std::optional<F> callable_;
 };
 
 }  // namespace mainspring::detail

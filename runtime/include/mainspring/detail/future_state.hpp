@@ -51,7 +51,6 @@ class FutureCore {
   /// Makes this state's errors be reported under the same name as those of `source`.
   void inherit_origin(const FutureCore& source) noexcept { origin_ = source.origin_; }
 
- protected:
   /// Marks this as the state of a call that is about to be queued on `origin`.
   void queue_on(std::shared_ptr<Route> origin) noexcept;
   /// Whoever claims a queued call first, its executor or a waiter, runs or refuses it.
@@ -61,6 +60,8 @@ class FutureCore {
   [[nodiscard]] bool queued() const noexcept {
     return (flags_.load(std::memory_order_acquire) & is_queued) != 0;
   }
+
+ protected:
   /// `self` owns this state.
   virtual void run_claimed(std::shared_ptr<FutureCore>&& /*self*/) noexcept {}
 

@@ -1,0 +1,117 @@
+#pragma once
+
+#include "execute/this_thread.hpp"
+#include "invoke/retry.hpp"
+#include "invoke/run_environment.hpp"
+
+namespace mainspring::detail {
+
+struct PassOnStop {
+  std::stop_source to;
+  void operator()() noexcept { to.request_stop(); }
+};
+
+/// A run, as the threads that are in it see it.
+class CurrentRun {
+ public:
+  /// While it lives, this thread is in `run`.
+  class Scope {
+   public:
+    explicit Scope(CurrentRun& run) noexcept : run_(run) {
+      run.outer = std::exchange(this_thread.run, &run);
+    }
+    Scope(const Scope&) = delete;
+    ~Scope() { this_thread.run = run_.outer; }
+
+   private:
+    CurrentRun& run_;
+  };
+
+  virtual const Run& facts() = 0;
+  /// Calls `work` once, inside the caller's context if there is one. Throws what it throws.
+  void in_context(const std::function<void()>& work) const;
+
+  /// Its job, if any. It is only compared.
+  const void* job = nullptr;
+  const Context* context = nullptr;
+  /// The run that was waiting on this thread when this one began.
+  CurrentRun* outer = nullptr;
+
+ protected:
+  ~CurrentRun() = default;
+};
+
+/// One attempt of a job, a call or a hook: the only way in which a body runs. It gives each its
+/// stop token, timeout, context, interceptors and events.
+///
+/// Its owner sets the public members, and calls `invoke`, `end` and `publish_end`, each in a Scope.
+class Execution final : public CurrentRun, private Timer::Entry {
+  RunEnvironment& environment_;
+
+ public:
+  /// `name` must outlive it.
+  Execution(RunEnvironment& environment, std::string_view name) noexcept
+      : environment_(environment), name_(name) {}
+
+  /// Returns the Future that the attempt still waits for, if any.
+  std::shared_ptr<FutureCore> invoke(Body& body) noexcept;
+  /// Once that Future is complete.
+  Outcome end() noexcept;
+  void publish_end(const Outcome& outcome, Duration now) noexcept;
+
+  const Run& facts() override;
+  /// For any thread that keeps this alive meanwhile.
+  std::stop_source stop_source();
+  [[nodiscard]] bool has_timed_out() const noexcept { return timed_out_; }
+  [[nodiscard]] bool is_heard() const noexcept {
+    return job && environment_.events.listeners.first();
+  }
+
+  /// All but `stop`.
+  Run run;
+  /// A source is made only for a run that asks for its token, unless the owner puts one here.
+  std::stop_source stop{std::nostopstate};
+  const Chain* chain = &environment_.chain;
+  std::optional<Duration> timeout;
+  /// In uptime.
+  Duration started{};
+  Duration lateness{};
+
+ private:
+  [[gnu::noinline]] void begin();
+  Task expire() noexcept override;
+  [[nodiscard]] JobEvent event(JobEvent::Kind kind, Duration now) const noexcept;
+
+  std::string_view name_;
+  std::exception_ptr error_;
+  std::shared_ptr<FutureCore> future_;
+  std::optional<std::stop_callback<PassOnStop>> on_app_stop_;
+  SpinLock stop_lock_;
+  std::atomic<bool> timed_out_{false};
+};
+
+/// The Body of a job or a hook.
+class JobCall final : public BodyWithResult<Future<void>> {
+ public:
+  explicit JobCall(const JobBody& body) noexcept : body_(body) {}
+  void call() override { keep(body_); }
+
+ private:
+  const JobBody& body_;
+};
+
+/// A run that is decided elsewhere: claimed by a store, or asked for by a test.
+class Launch {
+ public:
+  virtual ~Launch() = default;
+
+  /// As the run is about to start: how late it is, or nothing to drop it. It must not block.
+  virtual std::optional<Duration> admit() noexcept = 0;
+  /// Called once, with no lock held. Null if the run never started.
+  virtual void end(const Outcome* outcome) noexcept = 0;
+
+  Run run;
+  std::stop_source stop;
+};
+
+}  // namespace mainspring::detail

@@ -1,0 +1,181 @@
+#include "jobs/job_machine.hpp"
+
+#include <algorithm>
+
+namespace mainspring::detail {
+
+void JobMachine::plan_first_slot() {
+  Duration from = own_now();
+  // After a small step back of the wall clock, the slots up to the last one have had their runs.
+  if (const Duration ahead = job_.planned - now_.wall();
+      Timetable::follows_wall_clock(rules_.trigger) && ahead > Duration::zero() &&
+      ahead < clock_correction) {
+    from += ahead;
+  }
+  job_.planned = TimePoint(from + to_wall_);
+  const Duration origin = timetable().origin(from);
+  // A fixed delay that would begin in the middle of a run begins from its end.
+  job_.awaits_runs = is<Trigger::Custom>() || (is<Trigger::FixedDelay>() && origin == from &&
+                                               concurrency() != 0 && !rules_.options.hands_off);
+  job_.slot = job_.awaits_runs ? Slot::none : timetable().first(from);
+  if (job_.rare || timetable().has_bounds()) job_.need_rare().origin = origin;
+  if (job_.slot == Slot::none && !job_.awaits_runs && !is<Trigger::Never>()) {
+    effects_.emplace_back(NoTimeLeft{});
+  }
+}
+
+void JobMachine::apply_new_bounds() {
+  std::optional<Duration>& origin = job_.need_rare().origin;
+  if (!origin) origin = job_.awaits_runs ? own_now() : job_.slot;  // It had no bounds to move it.
+  // The end of a run looks at the bounds, and so does a slot that is due.
+  if (job_.awaits_runs || job_.slot <= own_now()) return;
+  if (Timetable::follows_wall_clock(rules_.trigger)) return plan_first_slot();
+  job_.planned = now_.wall();
+  job_.slot = timetable().first_from(now_.steady + Duration(1), *origin,
+                                     concurrency() != 0 ? now_.steady : job_.busy_until);
+}
+
+void JobMachine::start_over() {
+  job_.planned = now_.wall();
+  if (job_.rare) job_.rare->last_slot.reset();
+  plan_first_slot();
+}
+
+void JobMachine::follow_step(Duration step) {
+  const bool awaits_start = job_.runs == 0 && job_.running == 0 && rules_.options.start_at;
+  if (Timetable::follows_wall_clock(rules_.trigger) ? -step >= clock_correction : awaits_start) {
+    start_over();
+  }
+}
+
+void JobMachine::answer(std::optional<TimePoint> slot) {
+  job_.awaits_runs = false;
+  job_.planned = now_.wall();
+  job_.slot = slot ? std::max(*slot, TimePoint()).time_since_epoch() : Slot::none;
+  if (timetable().has_ended(job_.slot)) job_.slot = Slot::none;
+}
+
+void JobMachine::set_paused(bool paused) {
+  if (std::exchange(job_.paused, paused) == paused || paused) return;
+  if (is<Trigger::Custom>()) return plan_first_slot();
+  job_.slot = timetable().after_pause(job_.slot, own_now());
+}
+
+bool JobMachine::run_now() {
+  std::vector<Attempt>& waiting = job_.need_rare().waiting;
+  if (waiting.size() >= max_waiting_runs) return false;
+  waiting.push_back({.slot = now_.wall(), .due = now_.steady, .requested = true});
+  return true;
+}
+
+void JobMachine::run_at_start() {
+  if (job_.running == 0 && !job_.has_waiting() && job_.slot > own_now() && !job_.paused) run_now();
+}
+
+void JobMachine::stop(bool drain) {
+  job_.slot = Slot::none;
+  job_.awaits_runs = false;
+  if (!job_.rare) return;
+  std::erase_if(job_.rare->waiting, [&](const Attempt& attempt) {
+    if (attempt.requested && drain) return false;
+    skip({attempt.slot, 1, SkipReason::stopped});
+    return true;
+  });
+}
+
+std::optional<Attempt> JobMachine::begin() {
+  Skipped skipped{};
+  const std::optional<Attempt> attempt = take_due(skipped);
+  if (skipped.count != 0) skip(skipped);
+  if (attempt) ++job_.running;
+  plan_after_runs(now_.steady);
+  return attempt;
+}
+
+void JobMachine::refuse(SkipReason reason) {
+  Skipped skipped{};
+  if (take_due(skipped)) ++skipped.count;
+  if (skipped.count != 0) skip({skipped.slot, skipped.count, reason});
+  plan_after_runs(now_.steady);
+}
+
+std::optional<Attempt> JobMachine::take_due(Skipped& skipped) {
+  const Due due = next_due();
+  if (due.time > now_.steady) return std::nullopt;
+  if (!due.attempt) return pass_slot(skipped);
+  std::vector<Attempt>& waiting = job_.rare->waiting;
+  const auto first = waiting.begin() + (due.attempt - waiting.data());
+  const Attempt attempt = *first;
+  waiting.erase(first);
+  skipped.slot = attempt.slot;
+  return attempt;
+}
+
+std::optional<Attempt> JobMachine::pass_slot(Skipped& skipped) {
+  const Duration slot = job_.slot;
+  const Duration shift = to_own() - jitter();
+  // A store's clock can go back, and leave the last run's end in the future.
+  const bool was_busy = rules_.options.max_concurrent == 1 && job_.busy_until <= now_.steady;
+  const Timetable::Decision decision = timetable().decide(
+      slot, now_.steady + shift, was_busy ? job_.busy_until + shift : Duration::min());
+  job_.slot = decision.next;
+  job_.planned = now_.wall();
+  job_.awaits_runs = decision.next == Slot::none && Timetable::follows_runs(rules_.trigger);
+  skipped = {TimePoint(slot + to_wall_), decision.skipped, decision.reason};
+  if (is<Trigger::Custom>()) job_.need_rare().last_slot = {skipped.slot, now_.wall(), now_.wall()};
+  if (decision.run == Slot::none) return std::nullopt;
+  return Attempt{
+      .slot = TimePoint(decision.run + to_wall_), .due = slot - shift, .missed = decision.skipped};
+}
+
+void JobMachine::plan_after_runs(Duration finished) {
+  if (!can_plan() || is<Trigger::Custom>()) return;
+  job_.awaits_runs = false;
+  job_.slot = timetable().after_run(finished);
+}
+
+void JobMachine::skip(const Skipped& skipped) {
+  job_.need_rare().counts.skipped += static_cast<std::uint64_t>(skipped.count);
+  effects_.emplace_back(skipped);
+}
+
+void JobMachine::record(const Attempt& attempt, const Outcome& outcome, Duration started,
+                        Duration finished) {
+  if (attempt.lateness(started) > late_after) ++job_.need_rare().counts.late;
+  if (outcome.result() != RunResult::succeeded) [[unlikely]] {
+    JobProgress::Rare& rare = job_.need_rare();
+    if (job_.runs != 0 && job_.last_result == RunResult::succeeded) {
+      rare.last_success = job_.last_run.finished;
+    }
+    rare.counts.failures += outcome.error ? 1U : 0U;
+    rare.counts.timeouts += outcome.timed_out ? 1U : 0U;
+    rare.last_error = outcome.message;
+  }
+  ++job_.runs;
+  job_.total_run_time += finished - started;
+  job_.last_run = {attempt.slot, now_.to_wall(started), now_.to_wall(finished)};
+  job_.busy_until = finished;
+  job_.last_result = outcome.result();
+}
+
+void JobMachine::release(Attempt attempt, const Outcome& outcome, Duration finished) {
+  --job_.running;
+  const RetryPolicy policy{rules_.options.retries, rules_.options.backoff};
+  const std::optional<Duration> delay = plan_retry(policy, outcome, attempt.failures);
+  if (!delay) return plan_after_runs(finished);
+  attempt.due = finished + *delay;
+  attempt.requested = false;
+  ++attempt.number;
+  job_.need_rare().waiting.push_back(attempt);
+}
+
+void JobMachine::put_back(Attempt attempt, bool cut_short) {
+  --job_.running;
+  if (cut_short) {
+    attempt.due = now_.steady;
+    ++attempt.number;
+  }
+  job_.need_rare().waiting.push_back(attempt);
+}
+
+}  // namespace mainspring::detail

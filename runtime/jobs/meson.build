@@ -1,0 +1,5 @@
+runtime_sources += files(
+  'job_machine.cpp',
+  'job_view.cpp',
+  'timetable.cpp',
+)

@@ -1,0 +1,189 @@
+#include "jobs/timetable.hpp"
+
+#include <algorithm>
+#include <deque>
+
+namespace mainspring::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Under `skip`, how late a slot may be and still count as on time: one on its own, and the latest
+// of several.
+constexpr Duration lone_slot_grace = 1min, latest_slot_grace = 1s;
+
+// A calendar and a trigger can miss each other for ever.
+constexpr int most_exclusions_in_a_row = 100'000;
+
+}  // namespace
+
+std::optional<TimePoint> ask_custom_trigger(const Trigger& trigger, const TriggerContext& context) {
+  const std::optional<TimePoint> next = trigger.next(context);
+  if (next && context.last && *next <= context.last->scheduled) {
+    throw Error("it gave " + format_instant(*next) + ", which is not after the last slot");
+  }
+  return next;
+}
+
+Duration longer_trigger_backoff(Duration backoff) noexcept {
+  return std::clamp<Duration>(2 * backoff, 1s, 1min);
+}
+
+bool Timetable::follows_wall_clock(const Trigger& trigger) noexcept {
+  return std::holds_alternative<Trigger::Cron>(trigger.rule()) ||
+         std::holds_alternative<Trigger::Custom>(trigger.rule());
+}
+
+bool Timetable::follows_runs(const Trigger& trigger) noexcept {
+  return std::holds_alternative<Trigger::FixedDelay>(trigger.rule()) ||
+         std::holds_alternative<Trigger::Custom>(trigger.rule());
+}
+
+// Clamped, so that TimePoint::min() and max() as bounds do not overflow.
+Duration Timetable::own(TimePoint time) const noexcept {
+  return std::clamp(time.time_since_epoch(), -max_duration, 5 * max_duration) - to_wall_;
+}
+
+bool Timetable::has_ended(Duration time) const noexcept {
+  return time == Slot::none || (options_.end_at && time > own(*options_.end_at));
+}
+
+// The trigger's first time at or after `time`. `anchor` is one of a rate's slots.
+Duration Timetable::candidate_from(Duration time, Duration anchor) const {
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) {
+    if (time <= anchor) return anchor;
+    return anchor + (time - anchor + rate->period - 1ns) / rate->period * rate->period;
+  }
+  if (const auto* cron = std::get_if<Trigger::Cron>(&rule_)) {
+    const auto next = cron->expression.next(TimePoint(time + to_wall_ - 1ns), cron->zone);
+    return next ? next->time_since_epoch() - to_wall_ : Slot::none;
+  }
+  return time;
+}
+
+Duration Timetable::allowed_from(Duration time, Duration anchor) const {
+  if (options_.start_at) time = std::max(time, own(*options_.start_at));
+  for (int tries = 0; tries < most_exclusions_in_a_row; ++tries) {
+    const Duration slot = candidate_from(time, anchor);
+    if (has_ended(slot)) break;
+    if (!calendar_) return slot;
+    const auto included = calendar_->next_included(TimePoint(slot + to_wall_));
+    if (!included) break;
+    time = own(*included);
+    if (time == slot) return slot;
+    if (time < slot) break;
+  }
+  return Slot::none;
+}
+
+Duration Timetable::after(Duration slot) const {
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) {
+    const Duration next = slot + rate->period;
+    return calendar_ || options_.end_at ? allowed_from(next, next) : next;
+  }
+  return std::holds_alternative<Trigger::Cron>(rule_) ? allowed_from(slot + 1ns, slot) : Slot::none;
+}
+
+Duration Timetable::origin(Duration now) const noexcept {
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) return now + rate->initial_delay;
+  if (const auto* once = std::get_if<Trigger::Once>(&rule_)) return now + once->delay;
+  const auto* delay = std::get_if<Trigger::FixedDelay>(&rule_);
+  return delay ? now + delay->initial_delay : now;
+}
+
+Duration Timetable::first(Duration now) const {
+  return first_from(now, origin(now), Duration::min());
+}
+
+Duration Timetable::first_from(Duration now, Duration origin, Duration last_run_end) const {
+  if (origin == Slot::none) return Slot::none;
+  const Duration earliest = std::max(now, origin);
+  const bool has_run = last_run_end >= origin;
+  if (std::holds_alternative<Trigger::FixedRate>(rule_)) {
+    return allowed_from(earliest, options_.start_at ? own(*options_.start_at) : origin);
+  }
+  if (const auto* delay = std::get_if<Trigger::FixedDelay>(&rule_)) {
+    return allowed_from(has_run ? std::max(now, last_run_end + delay->delay) : earliest, now);
+  }
+  if (std::holds_alternative<Trigger::Once>(rule_)) {
+    return has_run ? Slot::none : allowed_from(earliest, now);
+  }
+  return after(now);
+}
+
+Duration Timetable::after_run(Duration finished) const {
+  return allowed_from(finished + std::get<Trigger::FixedDelay>(rule_).delay, finished);
+}
+
+Duration Timetable::after_pause(Duration slot, Duration now) const {
+  return slot >= now ? slot : allowed_from(now, slot);
+}
+
+// The `n`th slot back from `now`, and no earlier than `slot`. Looks back over a window that
+// doubles.
+Duration Timetable::nth_latest(Duration slot, Duration now, std::int64_t n) const {
+  const auto* rate = std::get_if<Trigger::FixedRate>(&rule_);
+  for (Duration window = rate ? rate->period : 1s;; window *= 2) {
+    const Duration from = window < now - slot ? now - window : slot;
+    std::deque<Duration> latest;
+    for (Duration time = allowed_from(from, slot); time <= now; time = after(time)) {
+      latest.push_back(time);
+      if (std::ssize(latest) > n) latest.pop_front();
+    }
+    if (std::ssize(latest) == n || from == slot) return latest.empty() ? slot : latest.front();
+  }
+}
+
+Timetable::Backlog Timetable::backlog(Duration slot, Duration now) const {
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_); rate && !calendar_) {
+    const std::int64_t later = (now - slot) / rate->period;
+    return {later + 1, slot + later * rate->period};
+  }
+  Backlog found{1, slot};
+  for (Duration time = after(slot); time <= now; time = after(time)) {
+    if (found.count > most_counted) return {found.count, nth_latest(slot, now, 1)};
+    found = {found.count + 1, time};
+  }
+  return found;
+}
+
+Timetable::Decision Timetable::decide(Duration slot, Duration now, Duration busy_until) const {
+  // A custom trigger knows no bounds, and a step of the wall clock moves them under a rate.
+  if (has_bounds()) [[unlikely]] {
+    if (const Duration allowed = allowed_from(slot, slot); allowed != slot) {
+      const bool is_custom = std::holds_alternative<Trigger::Custom>(rule_);
+      return {Slot::none, 1, SkipReason::excluded, is_custom ? Slot::none : allowed};
+    }
+  }
+  const SkipReason reason = slot < busy_until ? SkipReason::still_running : SkipReason::misfire;
+  Duration next = after(slot);
+  Backlog due{1, slot};
+  const Duration horizon = options_.end_at ? std::min(now, own(*options_.end_at)) : now;
+  if (next <= now) [[unlikely]] {
+    due = backlog(slot, horizon);
+    if (options_.misfire == Misfire::all) {
+      if (due.count <= max_catch_up_runs) return {slot, 0, reason, next};
+      const Duration oldest_kept = nth_latest(slot, horizon, max_catch_up_runs);
+      return {oldest_kept, due.count - max_catch_up_runs, reason, after(oldest_kept)};
+    }
+    next = after(due.latest);
+  }
+  if (options_.misfire == Misfire::skip) {
+    const Duration grace = due.count == 1 ? lone_slot_grace : latest_slot_grace;
+    if (due.latest < busy_until || now - due.latest > grace) {
+      return {Slot::none, due.count, reason, next};
+    }
+  }
+  return {due.latest, due.count - 1, reason, next};
+}
+
+Duration Timetable::jitter(Duration slot, std::uint64_t seed) const noexcept {
+  if (options_.jitter == Duration::zero()) return {};
+  std::uint64_t mixed = seed;
+  for (int round = 0; round < 3; ++round) {
+    mixed = (mixed ^ (mixed >> 31) ^ static_cast<std::uint64_t>(slot.count())) * 0x9e3779b97f4a7c15;
+  }
+  return Duration(static_cast<Duration::rep>(mixed >> 1) % options_.jitter.count());
+}
+
+}  // namespace mainspring::detail

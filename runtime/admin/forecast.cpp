@@ -20,12 +20,12 @@ std::vector<TimePoint> forecast(const App& app, const Job& job, const JobStatus&
   if (first && (status.overdue || (is_failing(status) && policy.options.retries != 0))) count = 1;
 
   std::vector<TimePoint> slots;
-  Duration slot = first ? first->time_since_epoch() : timetable.first(now);
+  Duration slot = first ? first->time_since_epoch() : timetable.next_run(timetable.first(now));
   while (slot != Slot::none && slots.size() < count) {
     slots.emplace_back(slot);
     if (slot - now > max_duration) break;  // A few more such steps would overflow.
-    slot = is_delay ? timetable.after_run(slot + run_time)
-                    : timetable.decide(slot, slot, Duration::min()).next;
+    slot =
+        is_delay ? timetable.after_run(slot + run_time) : timetable.next_run(timetable.after(slot));
   }
   return slots;
 }

@@ -35,9 +35,18 @@ App::App(std::shared_ptr<Clock> clock, Config config)
                                               detail::read_app_settings(config))) {}
 
 App::~App() {
-  if (core_->shut_down()) return;
-  log(LogLevel::error, "an App was destroyed by its own work, so its objects are never destroyed");
+  // A forked child must touch nothing: the threads, locks and connections are the parent's.
+  if (!core_->services().tracker.is_forked()) {
+    if (core_->shut_down()) return;
+    log(LogLevel::error,
+        "an App was destroyed by its own work, so its objects are never destroyed");
+  }
   static_cast<void>(core_.release());  // NOLINT(bugprone-unused-return-value)
+}
+
+detail::AppCore& App::core() const {
+  core_->services().tracker.require_own_process();
+  return *core_;
 }
 
 std::shared_ptr<void> detail::own(void* object, void (*destroy)(void*)) {
@@ -46,20 +55,20 @@ std::shared_ptr<void> detail::own(void* object, void (*destroy)(void*)) {
 
 void App::adopt(const detail::AnyObject& object, const std::shared_ptr<void>& owner,
                 const Instance* instance) {
-  core_->adopt(object, owner, instance ? *instance : Instance{});
+  core().adopt(object, owner, instance ? *instance : Instance{});
 }
-void App::remove_object(const void* identity) { core_->remove(identity); }
-void App::remove(std::string_view instance) { core_->remove(instance); }
-void App::use(std::shared_ptr<PostProcessor> processor) { core_->use(std::move(processor)); }
+void App::remove_object(const void* identity) { core().remove(identity); }
+void App::remove(std::string_view instance) { core().remove(instance); }
+void App::use(std::shared_ptr<PostProcessor> processor) { core().use(std::move(processor)); }
 
 Job App::schedule(std::string name, Trigger trigger, JobBody body, JobOptions options) {
   if (!body) throw Error("the job '" + name + "' has no body");
-  Job job = core_->locked([&] {
-    return core_->services().job_registry.add(
+  Job job = core().locked([&] {
+    return core().services().job_registry.add(
         std::move(name), {std::move(trigger), std::move(options)}, std::move(body));
   });
   try {
-    core_->services().scheduler.start_job(job);
+    core().services().scheduler.start_job(job);
   } catch (...) {
     job.cancel();
     throw;
@@ -68,79 +77,79 @@ Job App::schedule(std::string name, Trigger trigger, JobBody body, JobOptions op
 }
 
 std::optional<Job> App::find_job(std::string_view name) const {
-  return core_->services().scheduler.find(name);
+  return core().services().scheduler.find(name);
 }
 
 Job App::job(std::string_view name) const {
   if (std::optional<Job> found = find_job(name)) return *std::move(found);
-  throw Error(detail::no_such_job(name, core_->services().scheduler));
+  throw Error(detail::no_such_job(name, core().services().scheduler));
 }
 
-std::vector<Job> App::jobs() const { return core_->services().scheduler.jobs(); }
+std::vector<Job> App::jobs() const { return core().services().scheduler.jobs(); }
 void App::pause_all() { std::ranges::for_each(jobs(), &Job::pause); }
 void App::resume_all() { std::ranges::for_each(jobs(), &Job::resume); }
 void App::cancel_all() { std::ranges::for_each(jobs(), &Job::cancel); }
 
 void App::add_calendar(std::string name, Calendar calendar) {
-  core_->locked(
-      [&] { core_->services().job_registry.add_calendar(std::move(name), std::move(calendar)); });
+  core().locked(
+      [&] { core().services().job_registry.add_calendar(std::move(name), std::move(calendar)); });
 }
 void App::add_trigger(std::string name, Trigger trigger) {
-  core_->locked(
-      [&] { core_->services().job_registry.add_trigger(std::move(name), std::move(trigger)); });
+  core().locked(
+      [&] { core().services().job_registry.add_trigger(std::move(name), std::move(trigger)); });
 }
 
 const CallSite& App::site(std::string_view executor) {
-  return core_->services().executors.site(executor);
+  return core().services().executors.site(executor);
 }
 void App::add_executor(std::string name, PoolOptions options) {
-  core_->services().executors.add(std::move(name), std::move(options));
+  core().services().executors.add(std::move(name), std::move(options));
 }
 void App::add_executor(std::string name, std::shared_ptr<Executor> executor) {
-  core_->services().executors.add(std::move(name), std::move(executor));
+  core().services().executors.add(std::move(name), std::move(executor));
 }
 void App::set_async_executor(std::string name) {
-  core_->services().executors.set_default(Purpose::calls, std::move(name));
+  core().services().executors.set_default(Purpose::calls, std::move(name));
 }
 void App::set_scheduler_executor(std::string name) {
-  core_->services().executors.set_default(Purpose::jobs, std::move(name));
+  core().services().executors.set_default(Purpose::jobs, std::move(name));
 }
 std::vector<std::pair<std::string, ExecutorStats>> App::executor_stats() const {
-  return core_->services().executors.stats();
+  return core().services().executors.stats();
 }
 void App::carry_context(ContextHook hook) {
-  detail::RunEnvironment& environment = *core_->services().environment;
+  detail::RunEnvironment& environment = *core().services().environment;
   environment.context_hook = hook ? &environment.context_hooks.append(std::move(hook)) : nullptr;
 }
 
 void App::on_error(ErrorHandler handler) {
-  core_->services().tracker.reporter.on_error(std::move(handler));
+  core().services().tracker.reporter.on_error(std::move(handler));
 }
 void App::on_log(LogHandler handler) {
-  core_->services().tracker.reporter.on_log(std::move(handler));
+  core().services().tracker.reporter.on_log(std::move(handler));
 }
 void App::on_job_event(JobListener listener) {
   if (!listener) throw Error("on_job_event needs a function");
-  core_->services().environment->events.listeners.append(std::move(listener));
+  core().services().environment->events.listeners.append(std::move(listener));
 }
 void App::add_error_handler(std::string name, ErrorHandler handler) {
-  core_->add_error_handler(std::move(name), std::move(handler));
+  core().add_error_handler(std::move(name), std::move(handler));
 }
 void App::log(LogLevel level, std::string_view text) const noexcept {
   core_->services().tracker.reporter.log(level, text);
 }
-Health App::health() const { return core_->health(); }
+Health App::health() const { return core().health(); }
 
 Config App::config() const {
-  return core_->locked([&] { return core_->services().job_registry.config(); });
+  return core().locked([&] { return core().services().job_registry.config(); });
 }
 void App::reload() { reload(config().reloaded()); }
-void App::reload(Config config) { core_->reload(std::move(config)); }
+void App::reload(Config config) { core().reload(std::move(config)); }
 
-void App::start() { core_->start(); }
-std::optional<Overrun> App::stop(StopOptions options) { return core_->stop(options); }
+void App::start() { core().start(); }
+std::optional<Overrun> App::stop(StopOptions options) { return core().stop(options); }
 Future<std::optional<Overrun>> App::async_stop(StopOptions options) {
-  return core_->async_stop(options);
+  return core().async_stop(options);
 }
 std::stop_token App::stop_token() const noexcept {
   return core_->services().environment->stop.get_token();

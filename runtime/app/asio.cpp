@@ -1,20 +1,14 @@
-// All that the App does with Asio beyond its timer: signals, and living in a user's loop.
+// Living in a user's Asio loop, and running coroutines.
 #include <mainspring/asio.hpp>
 
-#include "app/core.hpp"
 #include "execute/adapter.hpp"
 #include "execute/asio_clock.hpp"
 #include "execute/serial.hpp"
 #include "execute/this_thread.hpp"
 #include "invoke/coroutine_run.hpp"
 
-#include <boost/asio/signal_set.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
-
-#include <csignal>
-#include <cstdio>
-#include <iostream>
 
 namespace mainspring {
 
@@ -64,8 +58,10 @@ class StepExecutor {
     const Route& route = run_->route();
     Executor& base = route.serial() ? route.serial()->target() : *route.executor();
     if (const auto* adapter = dynamic_cast<const AsioAdapter*>(&base)) return adapter->context();
-    static asio::thread_pool shared_loop(1);
-    return shared_loop;
+    struct SharedLoop {
+      asio::thread_pool loop{1};
+    };
+    return per_process<SharedLoop>().loop;
   }
   static constexpr auto query(asio::execution::blocking_t) noexcept {
     return asio::execution::blocking.never;
@@ -104,31 +100,6 @@ std::shared_ptr<Clock> on(asio::io_context& loop) { return detail::clock_on(loop
 std::shared_ptr<Executor> asio_executor(asio::any_io_executor executor) {
   if (!executor) throw Error("asio_executor needs an executor, not an empty one");
   return std::make_shared<detail::AsioAdapter>(executor);
-}
-
-int App::run() {
-  // The signals stay caught through the drain: supervisors often send one twice.
-  asio::io_context loop(1);
-  asio::signal_set signals(loop, SIGINT, SIGTERM);
-  signals.async_wait([](boost::system::error_code, int) {});
-  const std::stop_callback on_stop(stop_token(), [&] { loop.stop(); });
-
-  int status = EXIT_SUCCESS;
-  try {
-    if (!core_->has_started()) start();
-    loop.run();
-  } catch (...) {
-    core_->services().tracker.reporter.report("the start", std::current_exception());
-    status = EXIT_FAILURE;
-  }
-  if (stop()) {
-    // Destructors would pull objects away from under the threads that still run.
-    std::cout.flush();
-    std::clog.flush();
-    std::fflush(nullptr);
-    std::_Exit(EXIT_FAILURE);
-  }
-  return status;
 }
 
 }  // namespace mainspring

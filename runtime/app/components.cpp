@@ -116,7 +116,7 @@ class Wiring {
 
 void* App::find(const detail::Wanted& wanted) {
   if (void* address = detail::built_in(*this, wanted)) return address;
-  const auto found = detail::candidates_among(core_->objects(), wanted);
+  const auto found = detail::candidates_among(core().objects(), wanted);
   if (found.size() == 1) return found.front().address;
   throw Error("cannot get " + detail::name_of(wanted) + ": " + detail::describe_lack(found));
 }

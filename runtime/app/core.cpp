@@ -24,12 +24,15 @@ AppCore::AppCore(App& app, std::shared_ptr<Clock> clock, const Config& config, A
       is_settled_(
           std::make_shared<std::function<bool()>>([this] { return executors_.are_settled(); })) {
   clock_->watch(is_settled_);
+  tracker_.reporter.set_clock(clock_.get());
 }
 
 AppCore::~AppCore() {
   const std::weak_ptr watched = std::exchange(is_settled_, nullptr);
   for (Backoff backoff; !watched.expired();) backoff.pause();
   // Calls through an object that outlives the App must not reach handlers that may not.
+  tracker_.reporter.flush();
+  tracker_.reporter.set_clock(nullptr);
   tracker_.give_call_errors_to({});
   tracker_.reporter.on_error({});
   tracker_.reporter.on_log({});
@@ -46,7 +49,7 @@ void AppCore::adopt(const AnyObject& erased, std::shared_ptr<void> owner, Instan
   }
   objects_.add(object);
   try {
-    for (const auto& processor : processors()) processor->process(*object);
+    for (const auto& processor : processors()) object->process(*processor);
     for (Declaration& job : object->configured_jobs(job_registry_.settings())) {
       object->own(job_registry_.add(std::move(job)));
     }
@@ -84,24 +87,53 @@ void AppCore::use(std::shared_ptr<PostProcessor> processor) {
   std::unique_lock lock(mutex_);
   if (phase_ == Phase::stopping) throw Error("cannot add a post-processor: the App has stopped");
   processor->attach(services_.app);
-  const Objects all = objects();
+  Objects all = objects();
+  const Phase phase = phase_;
   try {
-    for (const auto& object : all) processor->process(*object);
-    if (phase_ == Phase::running) processor->start();
-  } catch (...) {
-    for (const auto& object : all) processor->release(*object);
+    for (const auto& object : all) object->process(*processor);
+    processors_.push_back(processor);
+    if (phase == Phase::created) return;
     lock.unlock();
-    processor->stopping();
-    processor->stop();
+    Objects started;
+    std::ranges::copy_if(all, std::back_inserter(started), &ManagedObject::run_start_hooks);
+    all = std::move(started);
+    lock.lock();
+    if (phase == Phase::running && phase_ == Phase::running) processor->start();
+  } catch (...) {
+    if (lock.owns_lock()) lock.unlock();
+    take_back(processor);
     throw;
   }
-  processors_.push_back(std::move(processor));
-  if (phase_ == Phase::created) return;
   lock.unlock();
-  for (const auto& object : all) object->start();
+  for (const auto& object : all) object->start_jobs();
+}
+
+void AppCore::take_back(const std::shared_ptr<PostProcessor>& processor) noexcept {
+  std::unique_lock lock(mutex_);
+  // A stop that began meanwhile has it on its own list.
+  const bool stop_has_it = std::erase(processors_, processor) != 0 && phase_ == Phase::stopping;
+  const Objects all = objects();
+  lock.unlock();
+  const bool may_wait = !is_own_thread() && !inside_loop();
+  for (const auto& object : all) {
+    for (const Job& job : object->undo(*processor, may_wait))
+      locked([&] { job_registry_.forget(job); });
+  }
+  lock.lock();
+  for (const auto& object : all) processor->release(*object);
+
+  if (!may_wait) failed_processors_.push_back(processor);
+  lock.unlock();
+  if (stop_has_it) return;
+  processor->stopping();
+  processor->stop();
 }
 
 void AppCore::connect_scheduler() {
+  // The timer is a thread, so from here on the App has had work: see ForkGuard.
+  tracker_.in_flight.enter();
+  tracker_.in_flight.leave();
+
   scheduler_->connect(executors_.route(executors_.default_name(Executors::Purpose::jobs)));
 }
 

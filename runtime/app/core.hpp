@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/built_in_processors.hpp"
+#include "app/fork_guard.hpp"
 #include "app/object_registry.hpp"
 #include "app/shutdown.hpp"
 
@@ -14,7 +15,7 @@ class AppCore {
   AppCore(const AppCore&) = delete;
   ~AppCore();
 
-  static AppCore& of(const App& app) noexcept { return *app.core_; }
+  static AppCore& of(const App& app) { return app.core(); }
 
   void adopt(const AnyObject& erased, std::shared_ptr<void> owner, Instance instance);
   /// By identity, or by instance.
@@ -60,6 +61,8 @@ class AppCore {
   enum class Phase { created, starting, running, stopping };
 
   void retire(const std::shared_ptr<ManagedObject>& object) noexcept;
+  /// Undoes a `use` that has failed.
+  void take_back(const std::shared_ptr<PostProcessor>& processor) noexcept;
   /// False if it is gone already.
   bool unlist(ManagedObject& object) noexcept;
   /// Returns the jobs that are new, and not yet started.
@@ -71,6 +74,7 @@ class AppCore {
   const std::shared_ptr<Clock> clock_;
   const std::shared_ptr<RunEnvironment> environment_ = std::make_shared<RunEnvironment>(*clock_);
   WorkTracker& tracker_ = environment_->tracker;
+  const ForkGuard fork_guard_{tracker_};
   const std::shared_ptr<Scheduler> scheduler_ = std::make_shared<Scheduler>(environment_);
   Executors executors_;
   JobRegistry job_registry_;
@@ -85,6 +89,8 @@ class AppCore {
   std::atomic<Phase> phase_{Phase::created};
   ObjectRegistry objects_;
   Processors processors_ = built_in_processors(bind_durable);
+  /// Their `use` failed on a thread that could not wait for the calls that they had made.
+  Processors failed_processors_;
   ByName<ErrorHandler> error_handlers_;
   std::optional<Shutdown> shutdown_;
 };

@@ -5,7 +5,7 @@
 
 namespace mainspring::detail {
 
-Host::Host(const App& app) noexcept : core_(AppCore::of(app)) {}
+Host::Host(const App& app) : core_(AppCore::of(app)) {}
 
 const std::shared_ptr<RunEnvironment>& Host::environment() const noexcept {
   return core_.services().environment;

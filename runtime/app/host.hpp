@@ -19,7 +19,7 @@ using BindDurable = std::function<std::function<void(std::string)>(
 /// An App, as the optional libraries see it. It must not outlive the App. Thread-safe.
 class Host {
  public:
-  explicit Host(const App& app) noexcept;
+  explicit Host(const App& app);
 
   [[nodiscard]] const std::shared_ptr<RunEnvironment>& environment() const noexcept;
   [[nodiscard]] std::vector<std::shared_ptr<PostProcessor>> processors() const;

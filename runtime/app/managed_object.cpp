@@ -54,8 +54,57 @@ ManagedObject::ManagedObject(const Services& services, const AnyObject& object,
       own_route_(std::make_shared<Endpoint>(qualify(type().name), services.environment,
                                             std::make_shared<InlineExecutor>(), this)) {}
 
+template <class T>
+void ManagedObject::add(Additions<T>& to, T item) {
+  const std::lock_guard lock(mutex_);
+  to.push_back({std::move(item), processor_});
+}
+
+template <class T>
+std::vector<T> ManagedObject::items_of(const Additions<T>& additions) const {
+  std::vector<T> items;
+  const std::lock_guard lock(mutex_);
+  std::ranges::transform(additions, std::back_inserter(items), &Added<T>::item);
+  return items;
+}
+
+template <class T>
+std::vector<T> ManagedObject::take_out(Additions<T>& additions, const PostProcessor& by) {
+  std::vector<T> items;
+  const std::lock_guard lock(mutex_);
+  std::erase_if(additions, [&](const Added<T>& added) {
+    if (added.by == &by) items.push_back(added.item);
+    return added.by == &by;
+  });
+  return items;
+}
+
+void ManagedObject::process(PostProcessor& processor) {
+  const Scoped by(processor_, &processor);
+  processor.process(*this);
+}
+
+std::vector<Job> ManagedObject::undo(const PostProcessor& processor, bool may_wait) noexcept {
+  std::vector<Job> cancelled = take_out(jobs_, processor);
+  for (const Job& job : cancelled) may_wait ? job.cancel_and_wait() : job.cancel();
+  const auto stop_hooks = take_out(stop_hooks_, processor);
+  if (std::ranges::any_of(take_out(start_hooks_, processor), &Hook::has_succeeded)) {
+    run_stop_hooks(stop_hooks, [](const std::string&) {});
+  }
+  for (const auto& endpoint : take_out(endpoints_, processor)) {
+    endpoint->close();
+    if (may_wait) wait_until(services_.clock, [&] { return endpoint->in_flight.pending() == 0; });
+    const std::lock_guard lock(mutex_);
+    if (endpoint->in_flight.pending() != 0)
+      endpoints_.push_back({endpoint, nullptr});  // It drains with the object.
+  }
+  if (serial_by_ == &processor) serial_.reset();
+  return cancelled;
+}
+
 void ManagedObject::make_serial(std::string_view executor) {
   if (serial_) return;
+  serial_by_ = processor_;
   serial_executor_ =
       executor.empty() ? services_.executors.default_name(Executors::Purpose::calls) : executor;
   serial_ = std::make_shared<Serial>(services_.executors.get(serial_executor_));
@@ -72,8 +121,8 @@ std::shared_ptr<Executor> ManagedObject::executor_for(std::string_view name) con
 CallSite ManagedObject::open_site(std::string name, std::string_view executor) {
   auto route = std::make_shared<Endpoint>(std::move(name), services_.environment,
                                           executor_for(executor), this);
-  const std::lock_guard lock(mutex_);
-  return CallSite(endpoints_.emplace_back(std::move(route)));
+  add(endpoints_, route);
+  return CallSite(std::move(route));
 }
 
 Declaration ManagedObject::declare(std::string name, Plan plan, JobBody body) {
@@ -97,19 +146,14 @@ Job ManagedObject::schedule(std::string name, Plan plan, JobBody body) {
   return job;
 }
 
-void ManagedObject::own(Job job) {
-  const std::lock_guard lock(mutex_);
-  jobs_.push_back(std::move(job));
-}
+void ManagedObject::own(Job job) { add(jobs_, std::move(job)); }
 
 void ManagedObject::on_start(std::string name, JobBody hook) {
-  const std::lock_guard lock(mutex_);
-  start_hooks_.push_back({std::move(name), std::move(hook)});
+  add(start_hooks_, std::make_shared<Hook>(Hook{std::move(name), std::move(hook)}));
 }
 
 void ManagedObject::on_stop(std::string name, JobBody hook) {
-  const std::lock_guard lock(mutex_);
-  stop_hooks_.push_back({std::move(name), std::move(hook)});
+  add(stop_hooks_, std::make_shared<Hook>(Hook{std::move(name), std::move(hook)}));
 }
 
 std::vector<std::string> ManagedObject::references(const AppSettings& settings) const {
@@ -175,19 +219,27 @@ void ManagedObject::run(const Hook& hook) {
   if (const Outcome outcome = execution.end(); outcome.error) std::rethrow_exception(outcome.error);
 }
 
-void ManagedObject::start() {
-  std::unique_lock lock(stage_mutex_);
-  if (stage_ == Stage::added) {
-    // If a hook throws, what the others have started must still be stopped.
-    for (const Hook& hook : start_hooks_) {
-      run(hook);
-      if (stage_ == Stage::stopped) break;
-      stage_ = Stage::started;
+bool ManagedObject::run_start_hooks() {
+  const std::lock_guard lock(stage_mutex_);
+  if (is_in_start_hook_) return false;
+  const Scoped inside(is_in_start_hook_, true);
+  while (stage_ != Stage::stopped) {
+    // A hook may add a post-processor, and that more hooks.
+    const auto hooks = items_of(start_hooks_);
+    const auto next = std::ranges::find(hooks, false, &Hook::is_taken);
+    if (next != hooks.end()) {
+      (*next)->is_taken = true;
+      run(**next);
+      (*next)->has_succeeded = true;
     }
+    // From the first hook on: if a later one throws, what that has started must still be stopped.
+    if (stage_ == Stage::added) stage_ = Stage::started;
+    if (next == hooks.end()) return true;
   }
-  if (stage_ == Stage::stopped) return;
-  stage_ = Stage::started;
-  lock.unlock();
+  return false;
+}
+
+void ManagedObject::start_jobs() {
   for (const Job& job : jobs()) services_.scheduler.start_job(job);
 }
 
@@ -198,36 +250,38 @@ bool ManagedObject::has_stop_hooks() const {
 
 void ManagedObject::stop(const std::function<void(const std::string&)>& enter_hook) noexcept {
   const std::lock_guard lock(stage_mutex_);
-  if (stage_.exchange(Stage::stopped) != Stage::started) return;
-  for (const Hook& hook : std::views::reverse(stop_hooks_)) {
-    enter_hook(hook.name);
-    services_.tracker.reporter.guard(hook.name, [&] { run(hook); });
+  if (stage_.exchange(Stage::stopped) == Stage::started)
+    run_stop_hooks(items_of(stop_hooks_), enter_hook);
+}
+
+void ManagedObject::run_stop_hooks(
+    const std::vector<std::shared_ptr<Hook>>& hooks,
+    const std::function<void(const std::string&)>& enter_hook) noexcept {
+  for (const auto& hook : std::views::reverse(hooks)) {
+    enter_hook(hook->name);
+    services_.tracker.reporter.guard(hook->name, [&] { run(*hook); });
     enter_hook({});
   }
 }
 
-std::vector<Job> ManagedObject::jobs() const {
-  const std::lock_guard lock(mutex_);
-  return jobs_;
-}
+std::vector<Job> ManagedObject::jobs() const { return items_of(jobs_); }
 
 std::vector<std::shared_ptr<Endpoint>> ManagedObject::endpoints() const {
-  const std::lock_guard lock(mutex_);
-  return endpoints_;
+  return items_of(endpoints_);
 }
 
 // All that has left is counted before all that has entered, because one call can make another.
 bool ManagedObject::idle() const {
   const std::lock_guard lock(mutex_);
   std::uint64_t left = 0, entered = 0;
-  for (const auto& route : endpoints_) left += route->in_flight.left();
-  for (const auto& route : endpoints_) entered += route->in_flight.entered();
+  for (const auto& [route, by] : endpoints_) left += route->in_flight.left();
+  for (const auto& [route, by] : endpoints_) entered += route->in_flight.entered();
   return left == entered;
 }
 
 void ManagedObject::close() noexcept {
   const std::lock_guard lock(mutex_);
-  for (const auto& route : endpoints_) route->close();
+  for (const auto& [route, by] : endpoints_) route->close();
 }
 
 void ManagedObject::refuse_queued() noexcept {

@@ -43,8 +43,19 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   [[nodiscard]] std::vector<Declaration> configured_jobs(const AppSettings& settings);
   void own(Job job);
 
-  /// Runs the start hooks, once, and starts the jobs; unless the object is on its way out.
-  void start();
+  /// Lets `processor` set things up, and remembers that they are its.
+  void process(PostProcessor& processor);
+  /// Takes all of that away again, without the App's lock. With `may_wait`, its calls drain first.
+  /// Returns its jobs, which are cancelled.
+  std::vector<Job> undo(const PostProcessor& processor, bool may_wait) noexcept;
+
+  /// Runs the start hooks that have not run. False if the object is on its way out, or if this
+  /// thread is in one of them.
+  bool run_start_hooks();
+  void start_jobs();
+  void start() {
+    if (run_start_hooks()) start_jobs();
+  }
   [[nodiscard]] bool has_stop_hooks() const;
   /// Runs the stop hooks, once, if it has started. See `Winding::enter_hook`.
   void stop(const std::function<void(const std::string&)>& enter_hook) noexcept;
@@ -65,11 +76,28 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   struct Hook {
     std::string name;
     JobBody body;
+    bool is_taken = false, has_succeeded = false;
   };
+  /// Something that a post-processor has set up.
+  template <class T>
+  struct Added {
+    T item;
+    const PostProcessor* by;
+  };
+  template <class T>
+  using Additions = std::vector<Added<T>>;
 
   [[nodiscard]] std::shared_ptr<Executor> executor_for(std::string_view name) const;
   [[nodiscard]] Declaration declare(std::string name, Plan plan, JobBody body);
+  template <class T>
+  void add(Additions<T>& to, T item);
+  template <class T>
+  std::vector<T> items_of(const Additions<T>& additions) const;
+  template <class T>
+  std::vector<T> take_out(Additions<T>& additions, const PostProcessor& by);
   void run(const Hook& hook);
+  void run_stop_hooks(const std::vector<std::shared_ptr<Hook>>& hooks,
+                      const std::function<void(const std::string&)>& enter_hook) noexcept;
 
   const Services& services_;
   const AnyObject object_;
@@ -77,17 +105,20 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   const Instance instance_;
   std::shared_ptr<Serial> serial_;
   std::string serial_executor_;
+  /// The one that is in `process`, and the one that made the object serial.
+  const PostProcessor *processor_ = nullptr, *serial_by_ = nullptr;
   /// For its hooks and its destructor, and for its jobs if it is serial.
   std::shared_ptr<Endpoint> own_route_;
 
   mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<Endpoint>> endpoints_;
-  std::vector<Job> jobs_;
-  std::vector<Hook> start_hooks_, stop_hooks_;
+  Additions<std::shared_ptr<Endpoint>> endpoints_;
+  Additions<Job> jobs_;
+  Additions<std::shared_ptr<Hook>> start_hooks_, stop_hooks_;
 
   /// Held while hooks run, so that a stop comes after a start that it races with.
   std::recursive_mutex stage_mutex_;
   std::atomic<Stage> stage_{Stage::added};
+  bool is_in_start_hook_ = false;
 };
 
 using Objects = std::vector<std::shared_ptr<ManagedObject>>;

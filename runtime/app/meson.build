@@ -9,6 +9,7 @@ runtime_sources += files(
   'job_registry.cpp',
   'managed_object.cpp',
   'reload.cpp',
+  'run.cpp',
   'shutdown.cpp',
   'testing.cpp',
   'wind_down.cpp',

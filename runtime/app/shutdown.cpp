@@ -54,6 +54,7 @@ void Shutdown::begin(Executor& helpers, Queued queued) {
 
 void Shutdown::run_stages() noexcept {
   WorkTracker& tracker = services_.tracker;
+  const Scoped inside(this_thread.stopping, &tracker);
   const auto close = [&] {
     Admission expected = Admission::open;
     tracker.admission.compare_exchange_strong(expected, Admission::own_work);
@@ -66,6 +67,7 @@ void Shutdown::run_stages() noexcept {
   services_.scheduler.stop_timer();
   services_.environment->timer->close();
   services_.executors.release_threads();
+  tracker.reporter.flush();
   stage_ = Stage::ended;
   announce_progress();
 }
@@ -94,7 +96,9 @@ std::optional<Overrun> Shutdown::wait_for_deadline() {
   std::call_once(deadline_kept_, [this] {
     const auto has_ended = [this] { return stage_ == Stage::ended; };
     if (has_ended()) return;
+    const Scoped inside(this_thread.stopping, &services_.tracker);
     refuse_queued();
+    services_.tracker.reporter.flush();
     // With nothing left running, the last stages take no time.
     const Deadline grace = Deadline::after(*system_clock(), std::chrono::milliseconds(100));
     std::vector<std::string> running = pending_work(services_, objects_);

@@ -53,6 +53,7 @@ void Removals::finish_queued() noexcept {
 }
 
 void Removals::drain_and_destroy(ManagedObject& object) noexcept {
+  const Scoped inside(this_thread.stopping, &services_.tracker);
   for (const Job& job : object.jobs()) job.cancel_and_wait();
   wind_down(services_.clock, {object.shared_from_this()},
             {[&] { return object.idle(); }, [&] { object.close(); }, [](const std::string&) {}});

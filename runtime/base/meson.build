@@ -1,6 +1,6 @@
 runtime_sources += files(
+  'adaptive_mutex.cpp',
   'platform.cpp',
   'reporter.cpp',
-  'spin_lock.cpp',
   'suggest.cpp',
 )

@@ -2,10 +2,56 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
 namespace mainspring::detail {
+namespace {
+
+constinit std::atomic<unsigned> forks{0};
+
+// In cores. Version 2 has both numbers in one file, and version 1 has a file for each.
+double quota_in(const std::filesystem::path& group) {
+  double quota = 0, period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? quota / period : INFINITY;
+}
+
+}  // namespace
+
+std::size_t usable_cores(const std::string& root) {
+  cpu_set_t allowed;
+  double cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : static_cast<double>(std::thread::hardware_concurrency());
+  std::ifstream groups(root + "proc/self/cgroup");
+  // Each line is "ID:CONTROLLERS:PATH". A group is bound by the quotas of those above it, too.
+  for (std::string id, controllers, path;
+       getline(getline(getline(groups, id, ':'), controllers, ':'), path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
+    std::filesystem::path group = root + "sys/fs/cgroup/" + controllers;
+    cores = std::min(cores, quota_in(group));
+    for (const auto& part : std::filesystem::path(path).relative_path())
+      cores = std::min(cores, quota_in(group /= part));
+  }
+  return static_cast<std::size_t>(std::max(1.0, std::floor(cores)));
+}
+
+unsigned fork_depth() noexcept {
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  return forks.load(std::memory_order_relaxed);
+}
 
 void futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
                 Duration timeout) noexcept {

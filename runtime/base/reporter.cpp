@@ -1,5 +1,8 @@
 #include "base/reporter.hpp"
 
+#include "base/platform.hpp"
+#include "base/text.hpp"
+
 #include <cxxabi.h>
 #include <boost/core/demangle.hpp>
 
@@ -26,6 +29,12 @@ bool try_handler(const std::shared_ptr<const Handler>& handler, const Arguments&
   }
   inside = false;
   return handled;
+}
+
+std::string with_count(std::string line, std::uint64_t left_out) {
+  return left_out == 0
+             ? line
+             : line + " (and " + std::to_string(left_out) + " such lines left out before)";
 }
 
 }  // namespace
@@ -72,12 +81,62 @@ void Reporter::report(std::string_view source, std::exception_ptr error) const n
   std::string message = message_of(error);
   const Failure failure{std::string(source), std::move(error), std::move(message)};
   if (!try_handler(load(on_error_), failure)) {
-    log(LogLevel::error, failure.source + ": " + failure.message);
+    log_repeated(failure.message, LogLevel::error, failure.source + ": " + failure.message);
   }
 }
 
 void Reporter::log(LogLevel level, std::string_view text) const noexcept {
   if (!try_handler(load(on_log_), level, text)) print_log(level, text);
+}
+
+const Reporter& default_reporter() { return per_process<Reporter>(); }
+
+void Reporter::set_clock(const Clock* clock) noexcept {
+  const std::lock_guard lock(mutex_);
+  clock_ = clock;
+}
+
+void Reporter::log_repeated(std::string_view kind, LogLevel level,
+                            std::string text) const noexcept {
+  constexpr std::size_t most_kinds = 100, kind_size = 200;
+  constexpr std::uint64_t logged_in_full = 10;
+  std::string key(kind.substr(0, kind_size));
+  std::erase_if(key, is_digit);
+  std::unique_lock lock(mutex_);
+  const Duration now =
+      clock_ ? clock_->uptime() : std::chrono::steady_clock::now().time_since_epoch();
+  const auto is_over = [&](const Flood& flood) {
+    return now - flood.began >= std::chrono::minutes(1);
+  };
+  if (floods_.size() >= most_kinds && !floods_.contains(key)) {
+    std::erase_if(floods_,
+                  [&](const auto& old) { return is_over(old.second) && old.second.left_out == 0; });
+    if (floods_.size() >= most_kinds) key.clear();  // All further kinds count as one.
+  }
+  Flood& flood = floods_[key];
+  if (flood.lines == 0 || is_over(flood)) flood = {now, 0, flood.left_out, 10 * logged_in_full};
+  if (++flood.lines == flood.next_logged) {
+    flood.next_logged *= 10;
+  } else if (flood.lines > logged_in_full) {
+    ++flood.left_out;
+    flood.level = level;
+    flood.last_left_out = std::move(text);
+    return;
+  }
+  text = with_count(std::move(text), std::exchange(flood.left_out, 0));
+  if (flood.lines == logged_in_full) text += " (more such lines this minute are only counted)";
+  lock.unlock();
+  log(level, text);
+}
+
+void Reporter::flush() const noexcept {
+  std::unique_lock lock(mutex_);
+  auto floods = std::exchange(floods_, {});
+  lock.unlock();
+  for (auto& [kind, flood] : floods) {
+    if (flood.left_out != 0)
+      log(flood.level, with_count(std::move(flood.last_left_out), flood.left_out - 1));
+  }
 }
 
 }  // namespace mainspring::detail

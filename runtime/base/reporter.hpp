@@ -1,7 +1,9 @@
 #pragma once
 
+#include <mainspring/clock.hpp>
 #include <mainspring/report.hpp>
 
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -16,12 +18,25 @@ void print_log(LogLevel level, std::string_view text) noexcept;
 /// Where an App's errors and log lines go. Safe to call from any thread, and never throws.
 class Reporter {
  public:
+  Reporter() = default;
+  Reporter(const Reporter&) = delete;
+  ~Reporter() { flush(); }
+
+  /// Whose minutes `log_repeated` counts. Null for the machine's.
+  void set_clock(const Clock* clock) noexcept;
+
   /// An empty handler puts the default back.
   void on_error(ErrorHandler handler);
   void on_log(LogHandler handler);
 
   void report(std::string_view source, std::exception_ptr error) const noexcept;
   void log(LogLevel level, std::string_view text) const noexcept;
+
+  /// For lines that can come in floods. Of each `kind`, digits aside, it logs the first ten of a
+  /// minute, then the 100th, the 1,000th and so on, with a count of those left out.
+  void log_repeated(std::string_view kind, LogLevel level, std::string text) const noexcept;
+  /// Logs the counts that no line has told yet.
+  void flush() const noexcept;
 
   /// Calls user code that has no caller to throw to.
   template <class F>
@@ -34,6 +49,13 @@ class Reporter {
   }
 
  private:
+  struct Flood {
+    Duration began{};
+    std::uint64_t lines = 0, left_out = 0, next_logged = 0;
+    LogLevel level{};
+    std::string last_left_out{};
+  };
+
   template <class Handler>
   std::shared_ptr<const Handler> load(const std::shared_ptr<const Handler>& slot) const;
   template <class Handler>
@@ -42,6 +64,11 @@ class Reporter {
   mutable std::mutex mutex_;
   std::shared_ptr<const ErrorHandler> on_error_;
   std::shared_ptr<const LogHandler> on_log_;
+  const Clock* clock_ = nullptr;
+  mutable std::map<std::string, Flood> floods_;
 };
+
+/// For errors that belong to no App.
+const Reporter& default_reporter();
 
 }  // namespace mainspring::detail

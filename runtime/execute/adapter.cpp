@@ -33,7 +33,7 @@ class Adapter::Claim {
   void run() {
     Task task = state_->take(number_, true);
     if (!task) return;
-    Reporter().guard("a task", task);
+    default_reporter().guard("a task", task);
     const std::lock_guard lock(state_->mutex);
     ++state_->completed;
   }

@@ -56,6 +56,7 @@ class FutureCore::Waiter {
   explicit Waiter(const std::shared_ptr<FutureCore>& state) : state_(state) {}
 
   bool wait(std::optional<Duration> timeout) {
+    if (state_->origin_) state_->origin_->tracker().require_own_process();
     // What this thread has put off may be what it is about to wait for.
     Continuations* const earlier = put_off;
     const Scoped at_once(put_off, nullptr);
@@ -136,7 +137,7 @@ class FutureCore::Waiter {
 FutureCore::~FutureCore() {
   if (!error_) return;
   origin_ ? origin_->report(std::move(error_))
-          : Reporter().report("a Future that nobody read", std::move(error_));
+          : default_reporter().report("a Future that nobody read", std::move(error_));
 }
 
 bool FutureCore::wait(const std::shared_ptr<FutureCore>& state, std::optional<Duration> timeout) {

@@ -8,6 +8,7 @@ runtime_sources += files(
   'queue_executor.cpp',
   'route.cpp',
   'serial.cpp',
+  'task_blocks.cpp',
   'task_queue.cpp',
   'this_thread.cpp',
   'timer.cpp',

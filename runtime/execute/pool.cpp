@@ -21,11 +21,6 @@ constexpr Duration shortest_nap = 50us, longest_nap = 1ms;
 // paid.
 constexpr Duration spin_time = 50us, pause_worth_spinning = 100us;
 
-std::size_t cores() {
-  static const std::size_t count = std::max(1U, std::thread::hardware_concurrency());
-  return count;
-}
-
 }  // namespace
 
 Pool::Pool(const PoolOptions& options) : QueueExecutor(options, options.max_size) {}
@@ -131,14 +126,14 @@ void Pool::work(Workers::iterator self) {
 }
 
 void Pool::run_tasks(Time idle_since) noexcept {
-  const bool spins = cores() > 1 && Steady::now() - idle_since < pause_worth_spinning;
+  const bool spins = cores_ > 1 && Steady::now() - idle_since < pause_worth_spinning;
   do {
     for (std::size_t ran = 0, last = 0;; last = ran) {
       const Time looked = Steady::now();
       if (ran = run_batch(); ran == 0) break;
       if (!options().reuse_threads) return;
       // Following a busy producer step by step would cost it a cache miss for every task.
-      if (cores() == 1 || (ran == 1 && last != 1)) continue;
+      if (cores_ == 1 || (ran == 1 && last != 1)) continue;
       while (Steady::now() - looked < batch_interval) relax();
       if (ran == 1) ran = 0;
     }
@@ -178,7 +173,7 @@ void Pool::stand_by(Worker& self, std::unique_lock<std::mutex>& lock) {
     const Progress last = std::exchange(mark_, {Steady::now(), counts.finished});
     const Duration effort = (mark_.time - last.time) * active_;
     const std::uint64_t done = counts.finished - last.finished;
-    const bool backlog = counts.waiting() > active_ && active_ < cores();
+    const bool backlog = counts.waiting() > active_ && active_ < cores_;
     const bool slow =
         effort >= (backlog ? trivial_task : blocking_task) * done || !options().reuse_threads;
 
@@ -233,6 +228,9 @@ bool Pool::try_to_leave(Workers::iterator self, std::unique_lock<std::mutex>& lo
 }
 
 void Pool::stop(Queued queued) {
+  if (fork_depth() != fork_depth_ && threads_started_ != 0)
+    return;  // Its threads are the parent's.
+
   std::unique_lock lock(mutex_);
   phase_ = std::max(phase_, queued == Queued::run ? Phase::draining : Phase::refusing);
   update_flag();

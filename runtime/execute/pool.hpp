@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/platform.hpp"
 #include "execute/queue_executor.hpp"
 
 #include <chrono>
@@ -27,6 +28,7 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
   [[nodiscard]] ExecutorStats stats() const override;
   /// Whether every thread that it may have is running a task.
   [[nodiscard]] bool saturated() const noexcept;
+  [[nodiscard]] std::size_t cores() const noexcept { return cores_; }
   void stop(Queued queued);
   /// Waits for the threads to run out of work and end. The pool goes on accepting tasks.
   void release_threads();
@@ -64,6 +66,9 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
   /// Runs the tasks that one look at the queue finds, and returns how many.
   std::size_t run_batch() noexcept;
   [[nodiscard]] bool spin_for_work() const noexcept;
+
+  const std::size_t cores_ = usable_cores();
+  const unsigned fork_depth_ = fork_depth();
 
   mutable std::mutex mutex_;
   Phase phase_ = Phase::open;

@@ -1,6 +1,5 @@
 #include "execute/queue_executor.hpp"
 
-#include "base/reporter.hpp"
 #include "execute/this_thread.hpp"
 
 #include <algorithm>
@@ -25,7 +24,10 @@ std::exception_ptr refusal_error(Refusal reason, std::string_view subject) {
 }
 
 QueueExecutor::QueueExecutor(PoolOptions options, std::size_t threads)
-    : queue_(limit_of(options, threads)), options_(std::move(options)) {}
+    : queue_(limit_of(options, threads)), options_(std::move(options)) {
+  if (!options_.on_error) return;
+  reporter_.on_error([this](const Failure& failure) { options_.on_error(failure.error); });
+}
 
 void QueueExecutor::admit(Task& task) {
   for (std::size_t allowance = 0;;) {
@@ -91,11 +93,7 @@ void QueueExecutor::refuse(Task& task, Refusal reason) const noexcept {
 }
 
 void QueueExecutor::report(std::exception_ptr error) const noexcept {
-  Reporter reporter;
-  if (options_.on_error) {
-    reporter.on_error([this](const Failure& failure) { options_.on_error(failure.error); });
-  }
-  reporter.report("executor " + options_.thread_name_prefix, std::move(error));
+  reporter_.report("executor " + options_.thread_name_prefix, std::move(error));
 }
 
 ExecutorStats QueueExecutor::queue_stats() const noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mainspring/executor.hpp>
+#include "base/reporter.hpp"
 #include "execute/task_queue.hpp"
 
 #include <string_view>
@@ -48,6 +49,7 @@ class QueueExecutor : public Executor {
   void report(std::exception_ptr error) const noexcept;
 
   const PoolOptions options_;
+  Reporter reporter_;
   std::atomic<std::uint64_t> rejected_{0};
   std::atomic<std::uint64_t> dropped_from_queue_{0};
 };

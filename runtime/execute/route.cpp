@@ -21,7 +21,7 @@ bool Route::admits_this_thread() const noexcept {
   if (admission == WorkTracker::Admission::open && !closed) [[likely]]
     return true;
   const Route* caller = this_thread.route;
-  return admission != WorkTracker::Admission::none && caller && caller->tracker_ == tracker_ &&
+  return admission < WorkTracker::Admission::none && caller && caller->tracker_ == tracker_ &&
          (!closed || caller->owner_ == owner_);
 }
 

@@ -22,7 +22,7 @@ PoolOptions options_over(Executor& target) {
 }  // namespace
 
 struct Serial::TurnTask {
-  static constexpr bool is_exempt = true;
+  static constexpr bool is_exempt = true, moves_quietly = true;
 
   std::shared_ptr<Serial> serial;
 

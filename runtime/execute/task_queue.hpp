@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mainspring/task.hpp>
-#include "base/spin_lock.hpp"
+#include "base/adaptive_mutex.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -111,14 +111,14 @@ class TaskQueue {
   std::size_t size_ = 0;
   const std::size_t limit_;
 
-  alignas(cache_line) SpinLock push_lock_;
+  alignas(cache_line) AdaptiveMutex push_lock_;
   bool flagged_ = true;
   std::uint64_t pushed_ = 0;
   std::uint64_t quiet_until_ = 0;
 
   alignas(cache_line) std::atomic<std::uint64_t> published_{0};
 
-  alignas(cache_line) mutable SpinLock pop_lock_;
+  alignas(cache_line) mutable AdaptiveMutex pop_lock_;
   bool room_wanted_ = false;
   std::uint64_t pushed_seen_ = 0;
   std::atomic<std::uint64_t> popped_{0};

@@ -12,11 +12,7 @@ struct Loops {
   std::list<std::function<bool()>> probes;
 };
 
-// Never destroyed, because an App with static storage may outlive it otherwise.
-Loops& loops() {
-  static auto* const instance = new Loops;
-  return *instance;
-}
+Loops& loops() { return per_process<Loops>(); }
 
 }  // namespace
 
@@ -24,10 +20,10 @@ constinit thread_local ThisThread this_thread;
 
 std::shared_ptr<void> adopt_loop(std::function<bool()> is_inside) {
   const std::lock_guard lock(loops().mutex);
-  const auto place = loops().probes.insert(loops().probes.end(), std::move(is_inside));
-  return {&*place, [place](void*) {
-            const std::lock_guard erasing(loops().mutex);
-            loops().probes.erase(place);
+  const auto probe = loops().probes.insert(loops().probes.end(), std::move(is_inside));
+  return {&*probe, [&all = loops(), probe](void*) {
+            const std::lock_guard erasing(all.mutex);
+            all.probes.erase(probe);
           }};
 }
 

@@ -32,7 +32,8 @@ struct ThisThread {
   CoroutineRun* coroutine = nullptr;
   /// The serial objects that it is inside, innermost first.
   const SerialTurn* serial_turn = nullptr;
-  /// The tracker of the App whose stop it is beginning.
+  /// The tracker of the App whose stop or removal it is carrying out. Handlers that it calls may
+  /// call `stop`, which must not wait for this thread.
   const WorkTracker* stopping = nullptr;
   /// Whether it is handing over due jobs, so that nothing may hold it up.
   bool is_timer = false;

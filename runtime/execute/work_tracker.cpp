@@ -27,6 +27,12 @@ WorkTracker::Parking WorkTracker::parking() const {
   return parking;
 }
 
+void WorkTracker::throw_forked() {
+  throw Error(
+      "this App cannot be used after fork(), because its threads stayed in the parent: fork before "
+      "it starts or makes a call, or make a new App in the child");
+}
+
 void WorkTracker::give_call_errors_to(ErrorHandler handler) {
   const bool has_handler = handler != nullptr;
   call_handler_.on_error(std::move(handler));

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/adaptive_mutex.hpp"
 #include "base/reporter.hpp"
-#include "base/spin_lock.hpp"
 #include "execute/wait.hpp"
 
 #include <atomic>
@@ -40,6 +40,7 @@ class WorkTracker {
     open,
     own_work,  ///< Only from the App's running work.
     none,      ///< The stop's deadline has passed, and what is queued must not start either.
+    forked,    ///< This process is a child of the one that has the App's threads.
   };
 
   /// Says, while it lives, that the current thread's work is blocked until `released` is true.
@@ -68,6 +69,15 @@ class WorkTracker {
     return has_call_handler_ ? call_handler_ : reporter;
   }
 
+  [[nodiscard]] bool is_forked() const noexcept {
+    return admission.load(std::memory_order_relaxed) == Admission::forked;
+  }
+  /// Throws Error if `is_forked`.
+  void require_own_process() const {
+    if (is_forked()) [[unlikely]]
+      throw_forked();
+  }
+
   [[nodiscard]] bool idle() const noexcept { return in_flight.pending() == 0; }
 
   InFlightCount in_flight;
@@ -75,6 +85,8 @@ class WorkTracker {
   Reporter reporter;
 
  private:
+  [[noreturn]] static void throw_forked();
+
   std::atomic<bool> has_call_handler_{false};
   Reporter call_handler_;
   mutable std::mutex mutex_;

@@ -14,7 +14,10 @@ struct CallExtras {
 // One of them sees the other. Looking first too keeps refused calls out of the counts, where a
 // stream of them would hold up the drain.
 WorkGuard::WorkGuard(Endpoint& endpoint) : endpoint_(&endpoint) {
-  if (!endpoint.admits_this_thread()) return;
+  if (!endpoint.admits_this_thread()) [[unlikely]] {
+    endpoint.tracker().require_own_process();
+    return;
+  }
   if (const ContextHook* hook = endpoint.environment.context_hook.load(std::memory_order_acquire))
       [[unlikely]] {
     if (Context context = (*hook)()) extras_ = new CallExtras{std::move(context)};

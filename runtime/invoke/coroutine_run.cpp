@@ -15,7 +15,7 @@ class CoroutineRun::Step final : public FutureCore {
 
   /// What the executor holds.
   struct Handle {
-    static constexpr bool is_exempt = true;
+    static constexpr bool is_exempt = true, moves_quietly = true;
 
     std::shared_ptr<Step> step;
 

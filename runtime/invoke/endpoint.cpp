@@ -8,6 +8,8 @@ namespace {
 
 /// A stored call in its executor. A refusal is no error, because the call is still stored.
 struct StoredCall final : Body {
+  static constexpr bool moves_quietly = true;
+
   void call() override { method->replay(object, arguments); }
 
   void operator()() noexcept {

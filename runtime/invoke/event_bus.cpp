@@ -3,9 +3,6 @@
 namespace mainspring::detail {
 namespace {
 
-constexpr std::uint64_t warnings_per_window = 10;
-constexpr Duration warning_window = std::chrono::minutes(1);
-
 std::string_view explain(SkipReason reason) {
   switch (reason) {
     case SkipReason::still_running:
@@ -32,18 +29,7 @@ void EventBus::publish(const JobEvent& event) noexcept {
   }
 }
 
-void EventBus::warn(const JobEvent& event) noexcept {
-  std::uint64_t left_out = 0;
-  std::unique_lock lock(mutex_);
-  if (event.time < window_start_ || event.time - window_start_ >= warning_window) {
-    left_out = std::max(warnings_in_window_, warnings_per_window) - warnings_per_window;
-    window_start_ = event.time;
-    warnings_in_window_ = 0;
-  }
-  const std::uint64_t number = ++warnings_in_window_;
-  lock.unlock();
-  if (number > warnings_per_window) return;
-
+void EventBus::warn(const JobEvent& event) const noexcept {
   std::string line(event.job);
   if (event.kind == JobEvent::Kind::late) {
     const auto lateness = std::chrono::floor<std::chrono::milliseconds>(event.lateness);
@@ -52,9 +38,8 @@ void EventBus::warn(const JobEvent& event) noexcept {
     line += ": " + std::to_string(event.skipped) + (event.skipped == 1 ? " slot" : " slots");
     line += " skipped, because " + std::string(explain(event.reason));
   }
-  if (left_out != 0) line += " (and " + std::to_string(left_out) + " such lines left out before)";
-  if (number == warnings_per_window) line += " (more such lines this minute are only counted)";
-  reporter_.log(LogLevel::warning, line);
+  // A stall makes every job late at once.
+  reporter_.log_repeated("late or skipped", LogLevel::warning, std::move(line));
 }
 
 }  // namespace mainspring::detail

@@ -16,13 +16,9 @@ class EventBus {
   AppendList<JobListener> listeners;
 
  private:
-  /// A stall makes every job late at once, so most such lines are only counted.
-  void warn(const JobEvent& event) noexcept;
+  void warn(const JobEvent& event) const noexcept;
 
   const Reporter& reporter_;
-  std::mutex mutex_;
-  TimePoint window_start_{};
-  std::uint64_t warnings_in_window_ = 0;
 };
 
 }  // namespace mainspring::detail

@@ -6,11 +6,6 @@
 
 namespace mainspring::detail {
 
-struct PassOnStop {
-  std::stop_source to;
-  void operator()() noexcept { to.request_stop(); }
-};
-
 /// A run, as the threads that are in it see it.
 class CurrentRun {
  public:
@@ -78,6 +73,11 @@ class Execution final : public CurrentRun, private Timer::Entry {
   Duration lateness{};
 
  private:
+  struct PassOnStop {
+    std::stop_source to;
+    void operator()() noexcept { to.request_stop(); }
+  };
+
   [[gnu::noinline]] void begin();
   Task expire() noexcept override;
   [[nodiscard]] JobEvent event(JobEvent::Kind kind, Duration now) const noexcept;
@@ -86,7 +86,7 @@ class Execution final : public CurrentRun, private Timer::Entry {
   std::exception_ptr error_;
   std::shared_ptr<FutureCore> future_;
   std::optional<std::stop_callback<PassOnStop>> on_app_stop_;
-  SpinLock stop_lock_;
+  AdaptiveMutex stop_lock_;
   std::atomic<bool> timed_out_{false};
 };
 

@@ -19,9 +19,15 @@ void JobMachine::plan_first_slot() {
                                                concurrency() != 0 && !rules_.options.hands_off);
   job_.slot = job_.awaits_runs ? Slot::none : timetable().first(from);
   if (job_.rare || timetable().has_bounds()) job_.need_rare().origin = origin;
-  if (job_.slot == Slot::none && !job_.awaits_runs && !is<Trigger::Never>()) {
+  if (timetable().next_run(job_.slot) != Slot::none) return;
+  job_.slot = Slot::none;
+  if (!job_.awaits_runs && !is<Trigger::Never>()) effects_.emplace_back(NoTimeLeft{});
+}
+
+void JobMachine::rejoin() {
+  // A job with one slot is meant to have finished.
+  if (has_finished() && (job_.runs == 0 || !is<Trigger::Once>()) && !is<Trigger::Custom>())
     effects_.emplace_back(NoTimeLeft{});
-  }
 }
 
 void JobMachine::apply_new_bounds() {
@@ -69,7 +75,9 @@ bool JobMachine::run_now() {
 }
 
 void JobMachine::run_at_start() {
-  if (job_.running == 0 && !job_.has_waiting() && job_.slot > own_now() && !job_.paused) run_now();
+  if (job_.running == 0 && !job_.has_waiting() && timetable().next_run(job_.slot) > own_now() &&
+      !job_.paused)
+    run_now();
 }
 
 void JobMachine::stop(bool drain) {
@@ -94,8 +102,8 @@ std::optional<Attempt> JobMachine::begin() {
 
 void JobMachine::refuse(SkipReason reason) {
   Skipped skipped{};
-  if (take_due(skipped)) ++skipped.count;
-  if (skipped.count != 0) skip({skipped.slot, skipped.count, reason});
+  if (take_due(skipped)) skipped = {skipped.slot, skipped.count + 1, reason};
+  if (skipped.count != 0) skip(skipped);
   plan_after_runs(now_.steady);
 }
 
@@ -135,7 +143,9 @@ void JobMachine::plan_after_runs(Duration finished) {
 }
 
 void JobMachine::skip(const Skipped& skipped) {
-  job_.need_rare().counts.skipped += static_cast<std::uint64_t>(skipped.count);
+  if (skipped.reason != SkipReason::excluded) {
+    job_.need_rare().counts.skipped += static_cast<std::uint64_t>(skipped.count);
+  }
   effects_.emplace_back(skipped);
 }
 

@@ -156,6 +156,8 @@ class JobMachine : public JobView {
 
   /// The job is new, or has a new trigger.
   void plan_first_slot();
+  /// A program has started a job that is planned already.
+  void rejoin();
   /// Its calendar, `start_at` or `end_at` has changed.
   void apply_new_bounds();
   /// The wall clock has gone back by `clock_correction` or more.

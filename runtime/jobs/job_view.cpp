@@ -71,7 +71,8 @@ void JobView::describe(JobStatus& status) const {
 
   // A waiting retry holds the slots back, so it comes first even if one is due sooner.
   const bool is_held = concurrency() > job_.running && rules_.options.max_concurrent == 1;
-  TimePoint next(job_.slot == Slot::none || is_held ? Slot::none : job_.slot + to_wall_);
+  const Duration slot = is_held ? Slot::none : timetable().next_run(job_.slot);
+  TimePoint next(slot == Slot::none ? slot : slot + to_wall_);
   for (const Attempt& attempt : rare.waiting) {
     if (!attempt.requested) next = std::min(next, now_.to_wall(attempt.due));
   }

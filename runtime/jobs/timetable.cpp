@@ -79,9 +79,10 @@ Duration Timetable::allowed_from(Duration time, Duration anchor) const {
 Duration Timetable::after(Duration slot) const {
   if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) {
     const Duration next = slot + rate->period;
-    return calendar_ || options_.end_at ? allowed_from(next, next) : next;
+    return options_.end_at ? slots().allowed_from(next, next) : next;
   }
-  return std::holds_alternative<Trigger::Cron>(rule_) ? allowed_from(slot + 1ns, slot) : Slot::none;
+  return std::holds_alternative<Trigger::Cron>(rule_) ? slots().allowed_from(slot + 1ns, slot)
+                                                      : Slot::none;
 }
 
 Duration Timetable::origin(Duration now) const noexcept {
@@ -100,7 +101,7 @@ Duration Timetable::first_from(Duration now, Duration origin, Duration last_run_
   const Duration earliest = std::max(now, origin);
   const bool has_run = last_run_end >= origin;
   if (std::holds_alternative<Trigger::FixedRate>(rule_)) {
-    return allowed_from(earliest, options_.start_at ? own(*options_.start_at) : origin);
+    return slots().allowed_from(earliest, options_.start_at ? own(*options_.start_at) : origin);
   }
   if (const auto* delay = std::get_if<Trigger::FixedDelay>(&rule_)) {
     return allowed_from(has_run ? std::max(now, last_run_end + delay->delay) : earliest, now);
@@ -116,7 +117,7 @@ Duration Timetable::after_run(Duration finished) const {
 }
 
 Duration Timetable::after_pause(Duration slot, Duration now) const {
-  return slot >= now ? slot : allowed_from(now, slot);
+  return slot >= now ? slot : slots().allowed_from(now, slot);
 }
 
 // The `n`th slot back from `now`, and no earlier than `slot`. Looks back over a window that
@@ -126,7 +127,7 @@ Duration Timetable::nth_latest(Duration slot, Duration now, std::int64_t n) cons
   for (Duration window = rate ? rate->period : 1s;; window *= 2) {
     const Duration from = window < now - slot ? now - window : slot;
     std::deque<Duration> latest;
-    for (Duration time = allowed_from(from, slot); time <= now; time = after(time)) {
+    for (Duration time = allowed_from(from, slot); time <= now; time = next_run(after(time))) {
       latest.push_back(time);
       if (std::ssize(latest) > n) latest.pop_front();
     }
@@ -140,20 +141,28 @@ Timetable::Backlog Timetable::backlog(Duration slot, Duration now) const {
     return {later + 1, slot + later * rate->period};
   }
   Backlog found{1, slot};
-  for (Duration time = after(slot); time <= now; time = after(time)) {
+  for (Duration time = next_run(after(slot)); time <= now; time = next_run(after(time))) {
     if (found.count > most_counted) return {found.count, nth_latest(slot, now, 1)};
     found = {found.count + 1, time};
   }
   return found;
 }
 
+// The slots from `slot` up to `allowed` get no run.
+Timetable::Decision Timetable::exclude(Duration slot, Duration allowed) const {
+  if (std::holds_alternative<Trigger::Custom>(rule_)) allowed = Slot::none;
+  const Duration last = allowed != Slot::none ? allowed - 1ns
+                        : options_.end_at     ? own(*options_.end_at)
+                                              : slot;
+  const std::int64_t count = is_periodic() && last > slot ? slots().backlog(slot, last).count : 1;
+  return {Slot::none, count, SkipReason::excluded, allowed};
+}
+
 Timetable::Decision Timetable::decide(Duration slot, Duration now, Duration busy_until) const {
   // A custom trigger knows no bounds, and a step of the wall clock moves them under a rate.
   if (has_bounds()) [[unlikely]] {
-    if (const Duration allowed = allowed_from(slot, slot); allowed != slot) {
-      const bool is_custom = std::holds_alternative<Trigger::Custom>(rule_);
-      return {Slot::none, 1, SkipReason::excluded, is_custom ? Slot::none : allowed};
-    }
+    if (const Duration allowed = allowed_from(slot, slot); allowed != slot)
+      return exclude(slot, allowed);
   }
   const SkipReason reason = slot < busy_until ? SkipReason::still_running : SkipReason::misfire;
   Duration next = after(slot);

@@ -55,6 +55,11 @@ class Timetable {
   [[nodiscard]] Duration first_from(Duration now, Duration origin, Duration last_run_end) const;
   /// For a rate or cron; Slot::none for the rest.
   [[nodiscard]] Duration after(Duration slot) const;
+  /// A rate's and a cron's slots include those that the calendar excludes, so that these can be
+  /// reported when they come. This is the first from `slot` on that gets a run.
+  [[nodiscard]] Duration next_run(Duration slot) const {
+    return calendar_ && is_periodic() && slot != Slot::none ? allowed_from(slot, slot) : slot;
+  }
   /// For a fixed delay.
   [[nodiscard]] Duration after_run(Duration finished) const;
   /// The slot that takes the place of `slot` when a pause ends.
@@ -75,6 +80,17 @@ class Timetable {
     Duration latest;
   };
 
+  [[nodiscard]] bool is_periodic() const noexcept {
+    return std::holds_alternative<Trigger::FixedRate>(rule_) ||
+           std::holds_alternative<Trigger::Cron>(rule_);
+  }
+  /// The timetable that gives this one's slots, with or without a run.
+  [[nodiscard]] Timetable slots() const noexcept {
+    Timetable all = *this;
+    if (is_periodic()) all.calendar_ = nullptr;
+    return all;
+  }
+  [[nodiscard, gnu::noinline]] Decision exclude(Duration slot, Duration allowed) const;
   [[nodiscard]] Duration own(TimePoint time) const noexcept;
   [[nodiscard]] Duration candidate_from(Duration time, Duration anchor) const;
   [[nodiscard, gnu::noinline]] Duration allowed_from(Duration time, Duration anchor) const;

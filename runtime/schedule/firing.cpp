@@ -8,6 +8,8 @@ namespace mainspring::detail {
 /// The task that an executor gets for one entry. Without one, it is a runner.
 class Scheduler::Handover {
  public:
+  static constexpr bool moves_quietly = true;
+
   Handover(Scheduler& scheduler, std::shared_ptr<Route> route, std::optional<Entry> entry) noexcept
       : scheduler_(&scheduler), route_(std::move(route)), entry_(entry) {
     route_->tracker().in_flight.enter();

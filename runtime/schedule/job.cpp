@@ -35,7 +35,7 @@ Job::Job(std::shared_ptr<detail::Scheduler> scheduler, detail::JobRecord& record
     : scheduler_(std::move(scheduler)), record_(&record) {}
 
 Job::Job(const Job& other) noexcept : scheduler_(other.scheduler_), record_(other.record_) {
-  if (!scheduler_) return;
+  if (!scheduler_ || scheduler_->environment_->tracker.is_forked()) return;
   const std::lock_guard lock(scheduler_->lock_);
   ++record_->pins;
 }
@@ -49,16 +49,21 @@ Job& Job::operator=(Job other) noexcept {
 }
 
 Job::~Job() {
-  if (!scheduler_) return;
+  if (!scheduler_ || scheduler_->environment_->tracker.is_forked()) return;
   const std::lock_guard lock(scheduler_->lock_);
   --record_->pins;
   scheduler_->jobs_.review(*record_);
 }
 
+Scheduler& Job::scheduler() const {
+  scheduler_->environment_->tracker.require_own_process();
+  return *scheduler_;
+}
+
 const std::string& Job::name() const noexcept { return record_->name; }
 
 JobStatus Job::status() const {
-  Scheduler& scheduler = *scheduler_;
+  Scheduler& scheduler = this->scheduler();
   JobRecord& job = *record_;
   JobStatus status;
   status.name = job.name;
@@ -88,7 +93,7 @@ JobStatus Job::status() const {
 
 template <class Shared, class Local>
 bool Job::change(Shared shared, Local local, bool needs_time) const {
-  Scheduler::Section section(*scheduler_);
+  Scheduler::Section section(scheduler());
   if (!scheduler_->accepts_changes(*record_)) return false;
   if (record_->owner == Owner::delegate) {
     const std::shared_ptr<detail::Delegate> delegate = scheduler_->delegate_;
@@ -135,7 +140,7 @@ bool Job::reschedule(Trigger trigger) const {
 
 void Job::cancel() const {
   const Job self = *this;  // The job's body may own this handle, and is about to be destroyed.
-  Scheduler::Section section(*self.scheduler_);
+  Scheduler::Section section(self.scheduler());
   self.scheduler_->cancel(section, *self.record_);
 }
 
@@ -156,7 +161,7 @@ void Job::cancel_and_wait() const {
 void Job::purge() const {
   const Job self = *this;
   JobRecord& job = *self.record_;
-  Scheduler::Section section(*self.scheduler_);
+  Scheduler::Section section(self.scheduler());
   const bool awaits_delegate = job.owner != Owner::scheduler && job.is_live() &&
                                job.policy().options.scope == Scope::cluster;
   const auto delegate =

@@ -109,7 +109,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   Clock& clock_;
   const std::uint64_t jitter_seed_;
 
-  SpinLock lock_;
+  AdaptiveMutex lock_;
   Phase phase_ = Phase::created;
   std::shared_ptr<Delegate> delegate_;
   std::shared_ptr<Route> default_route_;

@@ -317,7 +317,8 @@ void CallWorker::merge(Batch& batch) {
     if (node_.is_shared) next_rescue_ = std::min(next_rescue_, node_.lease.now() + pause);
   }
   lock.unlock();
-  for (const std::string& text : batch.failures) node_.reporter.log(LogLevel::error, text);
+  for (const std::string& text : batch.failures)
+    node_.reporter.log_repeated(text, LogLevel::error, text);
 }
 
 void CallWorker::launch(const std::shared_ptr<Method>& method, HeldCall call,

@@ -44,7 +44,7 @@ class Claim : public Launch, public std::enable_shared_from_this<Claim> {
       : completions_(completions),
         lane_(std::move(lane)),
         term_(std::move(term)),
-        on_lost_lease_(term_, PassOnStop{stop}) {}
+        on_lost_lease_(term_, completions.lease.stopper(stop)) {}
 
   void end(const Outcome* outcome) noexcept final;
   /// Does nothing if it has started.
@@ -63,7 +63,7 @@ class Claim : public Launch, public std::enable_shared_from_this<Claim> {
   CompletionQueue& completions_;
   const std::shared_ptr<Lane> lane_;
   const std::stop_token term_;
-  const std::stop_callback<PassOnStop> on_lost_lease_;
+  const std::stop_callback<decltype(std::declval<Lease>().stopper({}))> on_lost_lease_;
   std::atomic<bool> is_waiting_{true};
 };
 

@@ -103,6 +103,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     parts_->dispatcher.stop();
     node.lease.stop(node.session);
     node.session.close([this] { parts_->jobs.cache.clear(); });
+    node.notifier.close();
     node.lanes.clear();
     node.second_session.close();
     database_->vacate();
@@ -266,10 +267,10 @@ Node::Node(Database& database, const StoreOptions& chosen, const App& app)
       clock(is_shared ? *real_clock : app.clock()),
       // A stop must not wait for a database that may be away, or for other nodes' notifications.
       wakeup(std::make_shared<Wakeup>(is_shared ? nullptr : &environment->tracker.in_flight)),
-      outage(reporter),
+
       session(database, options, id, options.timeout),
       second_session(database, options, id, options.timeout),
-      lease(database, options, id, clock, reporter, outage),
+      lease(database, options, id, clock, notifier, outage),
       lanes(clock) {}
 
 std::shared_ptr<Store> make_store(std::unique_ptr<Database> database, StoreOptions options) {

@@ -118,7 +118,8 @@ void JobRow::complete(JobStatus& status) const {
   if (job_.declarations.empty()) {
     // What it will be once it is stored, if it is new.
     const Timetable first(status.trigger, options_, from_.declared.policy.calendar.get(), {});
-    if (const TimePoint slot(first.first(now().steady)); slot != never) status.next_run = slot;
+    if (const TimePoint slot(first.next_run(first.first(now().steady))); slot != never)
+      status.next_run = slot;
     status.state = JobState::scheduled;
     return;
   }
@@ -135,6 +136,9 @@ bool JobRow::settle() {
   if (!is_unsettled()) return false;
   std::optional<StoredSchedule> before;
   if (!job_.declarations.empty()) before = job_.declarations[job_.current].schedule;
+  const bool is_new_here = std::ranges::none_of(job_.declarations, [&](const auto& one) {
+    return std::ranges::count(one.nodes, from_.self) != 0;
+  });
   record_declaration();
   if (job_.declarations.empty()) return false;
 
@@ -149,6 +153,8 @@ bool JobRow::settle() {
     machine().start_over();
   } else if (after != before) {
     same_trigger ? machine().apply_new_bounds() : machine().plan_first_slot();
+  } else if (is_new_here && !from_.withdrawn) {
+    machine().rejoin();
   }
   for (const StoredRun& run : std::vector(job_.runs)) {
     if (!is_abandoned(run)) continue;

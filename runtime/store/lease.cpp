@@ -9,12 +9,12 @@ Duration retry_delay(const StoreOptions& options) noexcept {
 }
 
 Lease::Lease(Database& database, const StoreOptions& options, NodeId self, Clock& clock,
-             const Reporter& reporter, Outage& outage)
+             Notifier& notifier, Outage& outage)
     : options_(options),
       self_(self),
       is_shared_(database.is_shared()),
       clock_(clock),
-      reporter_(reporter),
+      notifier_(notifier),
       outage_(outage),
       // A connection that has gone silent is replaced in time for a second try.
       session_(database, options, self, std::min(options.timeout, options.lease / 3)),
@@ -42,12 +42,14 @@ void Lease::stop(Session& session) noexcept {
   const auto alarm = std::move(alarm_);
   lock.unlock();
   if (!is_held || outage_.cause()) return;  // It expires by itself.
-  reporter_.guard("the store", [&] {
+  try {
     session.transact([&](Tables& tables) {
       tables.remove(self_);
       tables.notify({.nodes = true});
     });
-  });
+  } catch (const std::exception& error) {
+    notifier_.log(LogLevel::warning, std::string("the lease is left to expire: ") + error.what());
+  }
 }
 
 std::stop_token Lease::term() const {
@@ -146,7 +148,7 @@ void Lease::evict_expired(Tables& tables) {
     if (id == self_ || expires >= membership.now || !tables.evict(id)) continue;
     tables.notify({.nodes = true});
     read_membership(tables);
-    reporter_.log(LogLevel::warning, "node " + node.name + " has been silent since " +
+    notifier_.log(LogLevel::warning, "node " + node.name + " has been silent since " +
                                          format_instant(node.last_seen) +
                                          "; its runs start again elsewhere");
   }
@@ -167,7 +169,7 @@ void Lease::lose() {
   std::stop_source ended = std::exchange(term_, {});
   lock.unlock();
   ended.request_stop();
-  reporter_.log(LogLevel::warning,
+  notifier_.log(LogLevel::warning,
                 "this node has lost its lease; its runs are asked to stop, and will start again");
 }
 

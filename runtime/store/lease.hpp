@@ -21,7 +21,7 @@ class Lease {
   using Listener = std::function<void(const std::optional<Notification>&)>;
 
   Lease(Database& database, const StoreOptions& options, NodeId self, Clock& clock,
-        const Reporter& reporter, Outage& outage);
+        Notifier& notifier, Outage& outage);
 
   /// Throws Error if a database that is not shared fails.
   void start(Session& session, Listener listener);
@@ -29,6 +29,10 @@ class Lease {
 
   /// Stands for one unbroken stretch of the lease, and is stopped when that ends.
   [[nodiscard]] std::stop_token term() const;
+  /// Asks a run to stop when its term ends.
+  [[nodiscard]] auto stopper(std::stop_source run) const {
+    return [&notifier = notifier_, run] { notifier.request_stop(run); };
+  }
   /// Takes no lock.
   [[nodiscard]] bool holds(const std::stop_token& term) const noexcept;
 
@@ -51,7 +55,7 @@ class Lease {
   const NodeId self_;
   const bool is_shared_;
   Clock& clock_;
-  const Reporter& reporter_;
+  Notifier& notifier_;
   Outage& outage_;
   Session session_;
   Listener listener_;

@@ -23,7 +23,8 @@ struct Node {
   Clock& clock;
   const std::shared_ptr<Wakeup> wakeup;
 
-  Outage outage;
+  Notifier notifier{reporter};
+  Outage outage{notifier};
   /// The dispatcher's. Jobs' rows change only under its lock.
   Session session;
   Session second_session;

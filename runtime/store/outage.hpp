@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/host.hpp"
+#include "store/notifier.hpp"
 
 #include <array>
 #include <optional>
@@ -12,14 +12,14 @@ class Outage {
  public:
   enum class Witness { dispatcher, lease };
 
-  explicit Outage(const Reporter& reporter) noexcept : reporter_(reporter) {}
+  explicit Outage(Notifier& notifier) noexcept : notifier_(notifier) {}
 
   void begin(Witness witness, const std::string& cause) {
     if (!set(witness, cause)) return;
-    reporter_.log(LogLevel::error, "stored jobs and calls wait for the database: " + cause);
+    notifier_.log(LogLevel::error, "stored jobs and calls wait for the database: " + cause);
   }
   void end(Witness witness) {
-    if (set(witness, std::nullopt)) reporter_.log(LogLevel::info, "the database is back");
+    if (set(witness, std::nullopt)) notifier_.log(LogLevel::info, "the database is back");
   }
   [[nodiscard]] std::optional<std::string> cause() const {
     const std::lock_guard lock(mutex_);
@@ -36,7 +36,7 @@ class Outage {
     return was_away != (causes_[0] || causes_[1]);
   }
 
-  const Reporter& reporter_;
+  Notifier& notifier_;
   mutable std::mutex mutex_;
   std::array<std::optional<std::string>, 2> causes_;
 };

@@ -36,11 +36,23 @@ class Broken {
   [[on_start]] static void open() { throw std::runtime_error("no database"); }
 };
 
+class Hesitant {
+  [[on_start]] static void open() {
+    std::fputs("opening\n", stderr);
+    mainspring::system_clock()->sleep_for(std::chrono::hours(1), mainspring::this_run().stop);
+  }
+  [[on_stop]] static void close() { std::fputs("closed\n", stderr); }
+};
+
 class Watch {
   [[scheduled(cron = "${cron:-}", zone = "UTC")]] static void slot(const mainspring::Run& run) {
     std::fprintf(stderr, "slot %s\n", mainspring::format_instant(run.scheduled_time).c_str());
   }
   [[scheduled(fixed_rate = "${rate:1h}")]] static void beat(const mainspring::Run& run) {
-    std::fprintf(stderr, "beat, missed %d\n", static_cast<int>(run.missed));
+    static const auto first = run.scheduled_time;
+    const auto number = (run.scheduled_time - first + std::chrono::milliseconds(50)) /
+                        std::chrono::milliseconds(100);
+    std::fprintf(stderr, "beat number %d, missed %d\n", static_cast<int>(number),
+                 static_cast<int>(run.missed));
   }
 };

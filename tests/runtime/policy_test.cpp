@@ -178,17 +178,6 @@ TEST_CASE("jobs run on an inline executor") {
   CHECK(runs == 40'000);
 }
 
-TEST_CASE("a flood of warnings is counted, not printed") {
-  Rig rig;
-  for (int i = 0; i < 50; ++i) rig.app.schedule(std::to_string(i), once(1s), [] {});
-  rig.app.start();
-  rig.clock.suspend_for(2s);
-  CHECK(rig.log.take().size() == 10);
-  rig.app.schedule("later", once(1s), [] {});
-  rig.clock.suspend_for(1min + 1s);
-  CHECK(rig.log.all() == Lines{"later: started 1min late (and 40 such lines left out before)"});
-}
-
 TEST_CASE("a schedule with no time left is not accepted in silence") {
   Rig rig;
   rig.app.schedule("leap", cron("0 0 0 30 2 ?"), [] {});

@@ -95,3 +95,69 @@ TEST_CASE("an argument's destructor, and a late continuation, can stop the App")
   CHECK(eventually([&] { return app.stop_token().stop_requested(); }));
   CHECK(!app.stop());
 }
+
+TEST_CASE("a log handler can stop the App at the stop's deadline") {
+  Rig rig;
+  rig.app.on_log([&](LogLevel, std::string_view line) {
+    rig.log.add(std::string(line));
+    CHECK(!rig.app.stop());
+  });
+  rig.app.site().post([&] { rig.clock.sleep_for(1h); });
+  rig.clock.advance(0s);
+  CHECK(rig.app.stop());
+  CHECK(rig.log.all().size() == 1);
+}
+
+TEST_CASE("an argument whose copy and destructor post to the same pool does not meet its lock") {
+  struct Chatty {
+    Chatty(const CallSite& to, std::atomic<int>& count) noexcept : site(to), heard(count) {}
+    Chatty(const Chatty& other) noexcept : site(other.site), heard(other.heard) { speak(); }
+    ~Chatty() { speak(); }
+    void speak() const noexcept {
+      site.post([&count = heard] { ++count; });
+    }
+    const CallSite& site;
+    std::atomic<int>& heard;
+  };
+  std::atomic<int> heard = 0, ran = 0;
+  Rig rig;
+  const CallSite& site = rig.app.site();
+  for (int i = 0; i < 1000; ++i) site.post([&ran, argument = Chatty(site, heard)] { ++ran; });
+  rig.idle();
+  CHECK(ran == 1000);
+  CHECK(heard >= 1000);
+}
+
+TEST_CASE("a custom trigger's and a body's last owner can use the App") {
+  Rig rig;
+  const auto farewell = [&] {
+    return std::shared_ptr<void>(
+        nullptr, [&](void*) { rig.notes.add(std::to_string(rig.app.jobs().size())); });
+  };
+  const Job job = rig.app.schedule(
+      "job",
+      [&, held = farewell()](const TriggerContext& context) {
+        rig.app.job("job").reschedule(once(1s));
+        return context.now + 1h;
+      },
+      [held = farewell()] {});
+  rig.app.start();
+  CHECK(rig.notes.take() == Lines{"1"});
+  job.cancel();
+  CHECK(rig.notes.take() == Lines{"0"});
+}
+
+TEST_CASE("one job waits in cancel_and_wait while others sleep on the manual clock") {
+  for (int round = 0; round < 20; ++round) {
+    Rig rig;
+    const Job slow = rig.app.schedule("slow", once(), [&] { rig.clock.sleep_for(3s); });
+    rig.app.schedule("restless", fixed_delay(100ms), [&] { rig.clock.sleep_for(100ms); });
+    rig.app.schedule("canceller", once(1s), [&] {
+      slow.cancel_and_wait();
+      rig.starts.add(rig.seconds());
+    });
+    rig.app.start();
+    rig.clock.advance(5s);
+    CHECK(rig.starts.all() == Seconds{3});
+  }
+}

@@ -294,3 +294,79 @@ TEST_CASE("adding a class twice says how to") {
           app.add<Rated>([] {});
         }).ends_with("give each object a mainspring::Instance"));
 }
+
+TEST_CASE("the handler of a stop hook's error can stop the App, and the other hooks still run") {
+  Rig rig;
+  rig.app.on_error([&](const Failure& failure) {
+    rig.errors.add(failure.message);
+    CHECK(!rig.app.stop());
+  });
+  rig.app.add<Tenant>("tenant", into(rig.notes));
+  const Grumpy& grumpy = rig.app.add<Grumpy>();
+  rig.app.start();
+  SUBCASE("in a stop") {}
+  SUBCASE("in a removal") { rig.app.remove(grumpy); }
+  CHECK(!rig.app.stop());
+  CHECK(rig.seconds() == 0);
+  CHECK(rig.errors.all() == Lines{"will not close"});
+  CHECK(rig.notes.all().back() == "tenant stopped");
+}
+
+namespace {
+
+/// Gives each object a job and hooks, and fails where it is told to.
+struct Auditor final : PostProcessor {
+  Auditor(Note into, std::string failure) : note(std::move(into)), fails_at(std::move(failure)) {}
+
+  void process(Object& object) override {
+    object.schedule(
+        object.qualify("audit"), [](const Config&) { return Schedule{once(1s)}; },
+        step(object, "audit"));
+    object.on_start("open", step(object, "open"));
+    object.on_stop("close", step(object, "close"));
+    step(object, "process")();
+  }
+  std::function<void()> step(const Object& object, const std::string& name) {
+    return [this, text = object.qualify(name)] {
+      if (text == fails_at) throw std::runtime_error("cannot " + text);
+      note(text);
+    };
+  }
+
+  Note note;
+  std::string fails_at;
+};
+
+}  // namespace
+
+TEST_CASE("a post-processor whose use fails leaves nothing") {
+  Rig rig;
+  rig.app.add<Mailer>(Instance{"a"});
+  rig.app.add<Mailer>(Instance{"b"});
+  rig.app.start();
+  std::string failure;
+  Lines expected;
+  SUBCASE("in process") { failure = "b/process", expected = {"a/process"}; }
+  SUBCASE("in a start hook") {
+    failure = "b/open", expected = {"a/process", "b/process", "a/open", "a/close"};
+  }
+  auto auditor = std::make_shared<Auditor>(into(rig.notes), failure);
+  const std::weak_ptr watched = auditor;
+  CHECK(error_of([&] { rig.app.use(std::move(auditor)); }) == "cannot " + failure);
+  CHECK(watched.expired());
+  CHECK(rig.app.jobs().empty());
+  rig.app.use(std::make_shared<PostProcessor>());
+  rig.clock.advance(1min);
+  rig.app.stop();
+  CHECK(rig.notes.all() == expected);
+}
+
+TEST_CASE("a post-processor that comes after the start has its hooks run") {
+  Rig rig;
+  rig.app.add<Tenant>(Instance{"a"}, "a", [](const std::string&) {});
+  rig.app.start();
+  rig.app.use(std::make_shared<Auditor>(into(rig.notes), ""));
+  rig.clock.advance(1s);
+  rig.app.stop();
+  CHECK(rig.notes.all() == Lines{"a/process", "a/open", "a/audit", "a/close"});
+}

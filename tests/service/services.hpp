@@ -112,6 +112,10 @@ class Tenant {
   Mailer* mailer_;
 };
 
+class Grumpy {
+  [[on_stop]] static void close() { throw std::runtime_error("will not close"); }
+};
+
 /// Calls itself from a thread of its own, until its stop hook.
 class Producer {
  public:

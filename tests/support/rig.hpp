@@ -4,6 +4,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <string>
@@ -138,6 +139,12 @@ struct Rig {
         line += " " + std::to_string(event.skipped) + " " + std::string(to_string(event.reason));
       }
       events.add(line);
+    });
+  }
+
+  [[nodiscard]] bool has_problem(std::string_view subject, std::string_view text) const {
+    return std::ranges::any_of(app.health().problems, [&](const auto& problem) {
+      return problem.subject == subject && problem.text.starts_with(text);
     });
   }
 

@@ -229,6 +229,8 @@ class App {
             }};
   }
 
+  /// Throws Error in a forked child.
+  [[nodiscard]] detail::AppCore& core() const;
   void adopt(const detail::AnyObject& object, const std::shared_ptr<void>& owner,
              const Instance* instance);
   void add_in_order(const std::vector<detail::Recipe>& recipes);

@@ -179,6 +179,8 @@ class Job {
   /// Takes over a pin on `record`.
   Job(std::shared_ptr<detail::Scheduler> scheduler, detail::JobRecord& record) noexcept;
 
+  /// Throws Error in a forked child.
+  [[nodiscard]] detail::Scheduler& scheduler() const;
   /// Makes a change through the job's store if it has one, and else in memory.
   template <class Shared, class Local>
   bool change(Shared shared, Local local, bool needs_time = true) const;

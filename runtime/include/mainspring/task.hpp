@@ -11,9 +11,24 @@
 
 namespace mainspring {
 
+namespace detail {
+
+/// Whether moving a `T`, and destroying what is left, runs no code of a user's. A queue moves its
+/// tasks under a lock. A class says so with a constant of this name.
+template <class T>
+inline constexpr bool moves_quietly =
+    (std::is_trivially_move_constructible_v<T> && std::is_trivially_destructible_v<T>) ||
+    requires { requires T::moves_quietly; };
+
+/// Memory of `Task::inline_size` bytes, which is reused. Any thread may give it back.
+void* take_block();
+void give_block(void* block) noexcept;
+
+}  // namespace detail
+
 /// A callable that runs at most once and owns what it captured. Move-only; one thread at a time.
 ///
-/// A callable of up to `inline_size` bytes is kept without allocating. One that has a member
+/// A callable of up to `inline_size` bytes needs no allocation of its own. One that has a member
 /// `refuse(Refusal) noexcept` is told when it will never run, which is how a Future always
 /// completes: dropping a Task counts as refusing it with `shut_down`.
 class Task {
@@ -31,7 +46,7 @@ class Task {
       operations_ = &operations_for<Held>;
     } else {
       ::new (static_cast<void*>(storage_))
-          Boxed<Held>{std::make_unique<Held>(std::forward<F>(callable))};
+          Boxed<Held>{Boxed<Held>::make(std::forward<F>(callable))};
       operations_ = &operations_for<Boxed<Held>>;
     }
   }
@@ -84,8 +99,8 @@ class Task {
   };
 
   template <class F>
-  static constexpr bool fits_inline = sizeof(F) <= inline_size && alignof(F) <= alignof(void*) &&
-                                      std::is_nothrow_move_constructible_v<F>;
+  static constexpr bool fits_inline =
+      sizeof(F) <= inline_size && alignof(F) <= alignof(void*) && detail::moves_quietly<F>;
 
   template <class F>
   static constexpr bool refusable = requires(F& f) { f.refuse(Refusal::rejected); };
@@ -95,7 +110,36 @@ class Task {
 
   template <class F>
   struct Boxed {
-    std::unique_ptr<F> held;
+    static constexpr bool fits_block = sizeof(F) <= inline_size && alignof(F) <= alignof(void*);
+
+    template <class Callable>
+    static F* make(Callable&& callable) {
+      if constexpr (fits_block) {
+        void* block = detail::take_block();
+        try {
+          return ::new (block) F(std::forward<Callable>(callable));
+        } catch (...) {
+          detail::give_block(block);
+          throw;
+        }
+      } else {
+        return new F(std::forward<Callable>(callable));
+      }
+    }
+
+    explicit Boxed(F* callable) noexcept : held(callable) {}
+    Boxed(Boxed&& other) noexcept : held(std::exchange(other.held, nullptr)) {}
+    ~Boxed() {
+      if constexpr (fits_block) {
+        if (held == nullptr) return;
+        held->~F();
+        detail::give_block(held);
+      } else {
+        delete held;
+      }
+    }
+
+    F* held;
     void operator()() { static_cast<void>((*held)()); }
     void refuse(Refusal reason) noexcept
       requires refusable<F>

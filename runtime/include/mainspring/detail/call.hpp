@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mainspring/detail/body.hpp>
+#include <mainspring/task.hpp>
 
 namespace mainspring::detail {
 
@@ -56,6 +57,8 @@ class WorkGuard {
 template <class F>
 class PostedCall {
  public:
+  static constexpr bool moves_quietly = detail::moves_quietly<F>;
+
   template <class Callable>
   PostedCall(WorkGuard&& guard, Callable&& callable)
       : guard_(std::move(guard)), callable_(std::forward<Callable>(callable)) {}
@@ -92,6 +95,8 @@ class AwaitedCall {
  public:
   /// What the executor holds.
   struct Handle {
+    static constexpr bool moves_quietly = true;
+
     std::shared_ptr<FutureCore> state;
     AwaitedCall* call;
 

@@ -158,7 +158,7 @@ Names annotating_macros(const Overlay& overlay) {
   Names names;
   for (const Overlay::Mark& mark : overlay.marks()) {
     if (!mark.site->in_macro || mark.kind != AttributeKind::own) continue;
-    const std::vector<Directive>& directives = overlay.find(mark.source)->outline().directives;
+    const std::vector<Directive>& directives = mark.outline->directives;
     const auto is_before = [&](const Directive& d) { return d.offset < mark.site->begin; };
     const auto next = std::partition_point(directives.begin(), directives.end(), is_before);
     names.push_back(std::prev(next)->operands.front().text);
@@ -216,8 +216,7 @@ void account_for_marks(const TranslationUnit& unit, const Overlay& overlay,
     const Overlay::Mark& mark = overlay.marks()[i];
     if (attached.contains(i) || (!mark.site->in_macro && !relevant.contains(mark.source))) continue;
     FileWalk& walk =
-        walks.try_emplace(mark.source, unit, *mark.source, overlay.find(mark.source)->outline())
-            .first->second;
+        walks.try_emplace(mark.source, unit, *mark.source, *mark.outline).first->second;
     if (!walk.is_skipped(mark.site->begin)) {
       if (!mark.site->in_macro || mark.site->is_malformed) {
         report_misplaced(mark, mark.place(), overlay, diagnostics);

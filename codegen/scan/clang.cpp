@@ -108,9 +108,9 @@ TranslationUnit::TranslationUnit(const std::string& path, std::span<const std::s
   if (purpose == Purpose::precompile) {
     options |= CXTranslationUnit_ForSerialization;
   } else {
-    for (RespeltFile& file : overlay.files()) {
+    for (auto& [source, file] : overlay.files()) {
       const std::string& text = file.render();
-      unsaved.push_back({file.source().path().c_str(), text.data(), text.size()});
+      unsaved.push_back({source->path().c_str(), text.data(), text.size()});
     }
   }
 

@@ -50,28 +50,20 @@ bool Overlay::wants(const Site& site, bool is_system) const {
          (kind != AttributeKind::unknown || (!is_system && !site.is_malformed));
 }
 
-std::optional<Outline> Overlay::outline_if_wanted(std::string_view text, bool is_system) const {
-  if (!may_have_attributes(text)) return std::nullopt;
-  Outline outline = outline_of(text);
-  const auto is_wanted = [&](const Site& site) { return wants(site, is_system); };
-  if (std::none_of(outline.sites.begin(), outline.sites.end(), is_wanted)) return std::nullopt;
-  return outline;
-}
-
 bool Overlay::has_attributes(std::string_view system_header) const {
-  return outline_if_wanted(system_header, true).has_value();
+  const auto is_wanted = [&](const Site& site) { return wants(site, true); };
+  return may_have_attributes(system_header) &&
+         std::ranges::any_of(outline_of(system_header).sites, is_wanted);
 }
 
 bool Overlay::add(const Source& source, bool is_system) {
-  if (!seen_.try_emplace(&source, nullptr).second) return false;
-  auto outline = outline_if_wanted(source.text(), is_system);
-  if (!outline) return false;
-  RespeltFile& file = files_.emplace_back(source, std::move(*outline));
-  seen_[&source] = &file;
-  for (const Site& site : file.outline().sites) {
+  if (!seen_.insert(&source).second || !may_have_attributes(source.text())) return false;
+  const auto outline = std::make_shared<const Outline>(outline_of(source.text()));
+  const std::size_t before = marks_.size();
+  for (const Site& site : outline->sites) {
     if (!wants(site, is_system)) continue;
-    mark_of_site_[&site] = marks_.size();
-    marks_.push_back({&source, &site, classify(site.name, user_namespaces_)});
+    RespeltFile& file = open(source);
+    marks_.push_back({&source, outline, &site, classify(site.name, user_namespaces_)});
     if (site.is_malformed) continue;
     for (const Token& token : site.prefix) file.edit(token.offset, token.text.size(), "");
     const std::string scope = site.prefix.empty() ? "" : std::string(site.prefix[1].text) + "::";
@@ -80,43 +72,27 @@ bool Overlay::add(const Source& source, bool is_system) {
                           marks_.size() - 1, scope));
     file.edit(site.end, 0, "))");
   }
-  return true;
+  return marks_.size() > before;
 }
 
 RespeltFile& Overlay::open(const Source& source) {
-  RespeltFile*& file = seen_[&source];
-  if (file == nullptr) file = &files_.emplace_back(source, outline_of(source.text()));
-  return *file;
-}
-
-Overlay Overlay::copy_for_editing() const {
-  Overlay copy(user_namespaces_);
-  for (const RespeltFile& file : files_) {
-    copy.seen_[&file.source()] = &copy.files_.emplace_back(file);
-  }
-  return copy;
+  return files_.try_emplace(&source, source).first->second;
 }
 
 const RespeltFile* Overlay::find(const Source* source) const {
-  const auto found = seen_.find(source);
-  return found == seen_.end() ? nullptr : found->second;
+  const auto found = files_.find(source);
+  return found == files_.end() ? nullptr : &found->second;
 }
 
-std::optional<std::size_t> Overlay::mark_at(const Place& place) const {
-  const RespeltFile* file = find(place.source);
-  if (file == nullptr) return std::nullopt;
-  const std::vector<Site>& sites = file->outline().sites;
-  const auto site = std::partition_point(sites.begin(), sites.end(),
-                                         [&](const Site& s) { return s.end < place.offset; });
-  if (site == sites.end()) return std::nullopt;
+const Overlay::Mark* Overlay::mark_at(const Place& place) const {
+  const auto next = std::ranges::find_if(marks_, [&](const Mark& mark) {
+    return mark.source == place.source && mark.site->end >= place.offset;
+  });
+  if (next == marks_.end()) return nullptr;
   // Clang puts some complaints on the brackets that open the list.
-  const std::size_t from = std::min(place.offset, site->begin);
-  const std::string_view gap = place.source->text().substr(from, site->begin - from);
-  const auto mark = mark_of_site_.find(&*site);
-  if (mark == mark_of_site_.end() || gap.find_first_not_of("[ \t\r\n") != std::string_view::npos) {
-    return std::nullopt;
-  }
-  return mark->second;
+  const std::size_t from = std::min(place.offset, next->site->begin);
+  const std::string_view gap = place.source->text().substr(from, next->site->begin - from);
+  return gap.find_first_not_of("[ \t\r\n") == std::string_view::npos ? &*next : nullptr;
 }
 
 std::optional<Overlay::Label> Overlay::read_label(std::string_view annotation) const {

@@ -4,10 +4,11 @@
 #include "scan/outline.hpp"
 
 #include <array>
-#include <deque>
+#include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 namespace mainspring::codegen {
@@ -15,11 +16,7 @@ namespace mainspring::codegen {
 /// A file as Clang is shown it.
 class RespeltFile {
  public:
-  RespeltFile(const Source& source, Outline outline)
-      : source_(&source), outline_(std::move(outline)) {}
-
-  [[nodiscard]] const Source& source() const { return *source_; }
-  [[nodiscard]] const Outline& outline() const { return outline_; }
+  explicit RespeltFile(const Source& source) : source_(&source) {}
 
   /// Puts `text` in place of `length` bytes of the original.
   void edit(std::size_t offset, std::size_t length, std::string text);
@@ -44,7 +41,6 @@ class RespeltFile {
   };
 
   const Source* source_;
-  Outline outline_;
   /// By offset, and then as they were made.
   std::vector<Edit> edits_;
   std::vector<Shift> shifts_;
@@ -62,10 +58,11 @@ class Overlay {
 
   explicit Overlay(std::vector<std::string> user_namespaces)
       : user_namespaces_(std::move(user_namespaces)) {}
-  Overlay(Overlay&&) = default;
 
   struct Mark {
     const Source* source;
+    /// That of `source`, which holds `site`.
+    std::shared_ptr<const Outline> outline;
     const Site* site;
     AttributeKind kind;
 
@@ -85,29 +82,24 @@ class Overlay {
 
   /// The file, which need have no attribute, for further edits.
   RespeltFile& open(const Source& source);
-  /// The files and their edits, without the marks.
-  [[nodiscard]] Overlay copy_for_editing() const;
   [[nodiscard]] const RespeltFile* find(const Source* source) const;
-  [[nodiscard]] std::deque<RespeltFile>& files() { return files_; }
+  [[nodiscard]] std::map<const Source*, RespeltFile>& files() { return files_; }
 
   [[nodiscard]] const std::vector<Mark>& marks() const { return marks_; }
-  /// The index of the mark whose text holds `place`.
-  [[nodiscard]] std::optional<std::size_t> mark_at(const Place& place) const;
+  /// The mark whose text holds `place`, or null.
+  [[nodiscard]] const Mark* mark_at(const Place& place) const;
   /// Nothing for a `clang::annotate` of the user's own.
   [[nodiscard]] std::optional<Label> read_label(std::string_view annotation) const;
   [[nodiscard]] const std::vector<std::string>& user_namespaces() const { return user_namespaces_; }
 
  private:
   [[nodiscard]] bool wants(const Site& site, bool is_system) const;
-  [[nodiscard]] std::optional<Outline> outline_if_wanted(std::string_view text,
-                                                         bool is_system) const;
 
   std::vector<std::string> user_namespaces_;
-  std::deque<RespeltFile> files_;
-  /// Null for a file that was looked at and left alone.
-  std::unordered_map<const Source*, RespeltFile*> seen_;
+  std::map<const Source*, RespeltFile> files_;
+  /// Also the files that were looked at and left alone.
+  std::set<const Source*> seen_;
   std::vector<Mark> marks_;
-  std::unordered_map<const Site*, std::size_t> mark_of_site_;
 };
 
 }  // namespace mainspring::codegen

@@ -155,8 +155,8 @@ class Scanner {
         return true;
       }
       // A macro for another's attribute may stand where `clang::annotate` cannot.
-      const auto mark = overlay_.mark_at(error.spelt_at);
-      return mark && overlay_.marks()[*mark].kind == AttributeKind::unknown;
+      const Overlay::Mark* mark = overlay_.mark_at(error.spelt_at);
+      return mark != nullptr && mark->kind == AttributeKind::unknown;
     });
     return errors;
   }
@@ -164,9 +164,8 @@ class Scanner {
   bool report_errors(const TranslationUnit& parsed) {
     std::vector<ClangError> errors = errors_of(parsed);
     for (auto& [spelt_at, diagnostic] : errors) {
-      if (const auto index = overlay_.mark_at(spelt_at)) {
-        const Overlay::Mark& mark = overlay_.marks()[*index];
-        report_misplaced(mark, mark.site->in_macro ? diagnostic.place : mark.place(), overlay_,
+      if (const Overlay::Mark* mark = overlay_.mark_at(spelt_at)) {
+        report_misplaced(*mark, mark->site->in_macro ? diagnostic.place : mark->place(), overlay_,
                          diagnostics_);
       } else {
         explain(diagnostic);
@@ -179,7 +178,7 @@ class Scanner {
 
   // The probes go into a copy, since the first parse still maps its places through the original.
   void evaluate(std::span<const Constant> constants, Diagnostics& diagnostics) {
-    Overlay probed = overlay_.copy_for_editing();
+    Overlay probed = overlay_;
     inject_probes(constants, probed, *unit_.input);
     read_probes(constants, parse(probed), diagnostics);
   }

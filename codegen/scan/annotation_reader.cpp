@@ -31,16 +31,15 @@ class Reader {
       : unit_(unit), overlay_(overlay), input_(input), diagnostics_(diagnostics) {}
 
   FoundAnnotations run() && {
-    for (const CXCursor child : children_of(unit_.root())) {
-      if (clang_isDeclaration(kind_of(child)) != 0) visit(child);
-    }
+    visit(unit_.root());
     return std::move(found_);
   }
 
  private:
   void visit(CXCursor declaration) {
     if (is_class(declaration) && clang_isCursorDefinition(declaration) != 0 &&
-        unit_.name_place(declaration).source == &input_) {
+        unit_.name_place(declaration).source == &input_ && !is_instantiation(declaration) &&
+        clang_Cursor_isAnonymousRecordDecl(declaration) == 0) {
       found_.input_classes.push_back({declaration, found_.annotated_classes.size()});
     }
     if (const CXCursor pattern = clang_getSpecializedCursorTemplate(declaration);
@@ -77,8 +76,7 @@ class Reader {
     try {
       for (const ParsedAttribute& parsed : parse_attribute_list(label->text)) {
         if (accepts(parsed.name, place, declaration)) {
-          add(parsed.name, parse_arguments(label->text, parsed.arguments_range), place,
-              declaration);
+          add(parsed.name, parse_arguments(parsed.rest), place, declaration);
         }
       }
     } catch (const ParseError& error) {
@@ -146,7 +144,7 @@ class Reader {
   static std::vector<ParsedArgument> as_written(const Place& place) {
     const std::vector<ParsedAttribute> list = parse_attribute_list(place.text());
     if (list.size() != 1) return {};
-    return parse_arguments(place.text(), list.front().arguments_range);
+    return parse_arguments(list.front().rest);
   }
 
   static Place place_of_fault(const Place& place) {

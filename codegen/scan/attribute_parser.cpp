@@ -1,11 +1,8 @@
 #include "scan/attribute_parser.hpp"
 
-#include "scan/lexer.hpp"
 #include "scan/literal.hpp"
 
 #include <fmt/core.h>
-
-#include <span>
 
 namespace mainspring::codegen {
 namespace {
@@ -125,21 +122,19 @@ std::vector<ParsedAttribute> parse_attribute_list(std::string_view text) {
     for (; next + 1 < piece.size() && piece[next].is("::"); next += 2) {
       name.append("::").append(piece[next + 1].text);
     }
-    const std::size_t name_end = piece[next - 1].end();
-    attributes.push_back({std::move(name), {name_end, piece.back().end() - name_end}});
+    const Tokens rest = piece.subspan(next);
+    attributes.push_back({std::move(name), {rest.begin(), rest.end()}});
   }
   return attributes;
 }
 
-std::vector<ParsedArgument> parse_arguments(std::string_view text, ParseError::Range range) {
-  std::vector<Token> tokens = tokenise(text.substr(range.offset, range.length));
+std::vector<ParsedArgument> parse_arguments(Tokens tokens) {
   if (tokens.empty()) return {};
-  for (Token& token : tokens) token.offset += range.offset;
   if (!tokens.front().is("(") || !tokens.back().is(")")) {
     fail(tokens, "an attribute's arguments go in parentheses, and a comma parts it from the next");
   }
   std::vector<ParsedArgument> arguments;
-  for (const Tokens piece : split_at_commas(Tokens(tokens).subspan(1, tokens.size() - 2))) {
+  for (const Tokens piece : split_at_commas(tokens.subspan(1, tokens.size() - 2))) {
     arguments.push_back(parse_argument(piece));
   }
   return arguments;

@@ -2,8 +2,10 @@
 
 #include <mainspring/error.hpp>
 #include "model/model.hpp"
+#include "scan/lexer.hpp"
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,13 +25,13 @@ struct ParsedArgument {
 struct ParsedAttribute {
   std::string name;
   /// Everything after the name.
-  ParseError::Range arguments_range;
+  std::vector<Token> rest;
 };
 
-/// Splits what stands between `[[` and `]]`. Throws ParseError.
+/// Splits what stands between `[[` and `]]`. The result points into `text`. Throws ParseError.
 std::vector<ParsedAttribute> parse_attribute_list(std::string_view text);
 
-/// Reads `(key = value, value, ...)`, or nothing, at that range of `text`. Throws ParseError.
-std::vector<ParsedArgument> parse_arguments(std::string_view text, ParseError::Range range);
+/// Reads `(key = value, value, ...)`, or nothing. Throws ParseError.
+std::vector<ParsedArgument> parse_arguments(std::span<const Token> tokens);
 
 }  // namespace mainspring::codegen

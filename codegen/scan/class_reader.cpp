@@ -340,8 +340,6 @@ void read_classes(const TranslationUnit& parsed, const FoundAnnotations& found,
     return type;
   };
   for (const auto& [cursor, preceded_by] : found.input_classes) {
-    const bool is_instantiation = clang_equalCursors(body_of(cursor), cursor) == 0;
-    if (is_instantiation || clang_Cursor_isAnonymousRecordDecl(cursor) != 0) continue;
     if (Class* type = list(cursor); type->has_computed_base) {
       type->possible_bases = reader.name_annotated(preceded_by);
     }

@@ -47,6 +47,7 @@ class Walker {
  private:
   void visit(const Source& source) {
     if (!visited_.insert(&source).second) return;
+    walk_.project_files.push_back(&source);
     const Outline outline = outline_of(source.text());
     const Directives directives = without_guard(outline.directives);
     // A file that only defines one macro, unless it is defined, is configuration.
@@ -96,12 +97,13 @@ class Walker {
     const std::string name(written.substr(1, written.size() - 2));
     const Place place{&from, directive.offset, operands[0].end() - directive.offset};
     if (&from == &input_ && name_of(name) == own_output_) {
-      walk_.own_includes.push_back(place);
+      if (!walk_.own_include) walk_.own_include = place;
+      walk_.stand_ins.push_back({place, ""});
       is_hoisting_ = false;
     } else if (name.ends_with(generated_suffix)) {
       stand_in(name.substr(0, name.size() - generated_suffix.size()), place);
     } else if (const auto path = resolve(name, written.front() == '"', from)) {
-      if (!is_conditional) enter(*path);
+      if (!is_conditional) visit(sources_.load(*path));
     } else {
       hoist(written);
     }
@@ -114,16 +116,10 @@ class Walker {
       constexpr std::string_view runtime = "<mainspring/mainspring.hpp>";
       walk_.stand_ins.push_back(
           {directive, fmt::format("#include \"{}{}\"\n#include {}", stem, extension, runtime)});
-      enter(*path);
+      visit(sources_.load(*path));
       return hoist(runtime);
     }
     is_hoisting_ = false;
-  }
-
-  void enter(const std::string& path) {
-    const Source& header = sources_.load(path);
-    walk_.project_headers.push_back(&header);
-    visit(header);
   }
 
   void hoist(std::string_view written) {

@@ -3,6 +3,7 @@
 #include "model/source.hpp"
 #include "scan/flags.hpp"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,16 +11,17 @@ namespace mainspring::codegen {
 
 /// What an input's `#include` lines lead to, as far as that is certain without preprocessing.
 struct IncludeWalk {
-  /// The project's own headers, which are expected to change.
-  std::vector<const Source*> project_headers;
+  /// The input and the project's own headers, which are expected to change.
+  std::vector<const Source*> project_files;
   /// The other headers, as written ("<string>"), up to the first directive that might change what
   /// they mean. These can be read ahead of the input.
   std::vector<std::string> system_includes;
 
-  /// Where the input includes its own generated header.
-  std::vector<Place> own_includes;
+  /// Where the input first includes its own generated header.
+  std::optional<Place> own_include;
 
   /// Another generated header may not be written yet, so what it includes is read in its place.
+  /// Nothing is read in place of the input's own.
   struct StandIn {
     Place directive;
     std::string text;

@@ -87,20 +87,15 @@ class Scanner {
 
   // What can be found without Clang saves a second parse.
   void prepare() {
-    const Source& input = *unit_.input;
     const std::string own_output = request_.output.empty()
                                        ? stem_of(request_.input) + ".mainspring.hpp"
                                        : name_of(request_.output);
-    const IncludeWalk walk = walk_includes(input, own_output, request_.flags, sources_);
-    overlay_.add(input, false);
-    for (const Source* header : walk.project_headers) overlay_.add(*header, false);
+    const IncludeWalk walk = walk_includes(*unit_.input, own_output, request_.flags, sources_);
+    for (const Source* file : walk.project_files) overlay_.add(*file, false);
     for (const auto& [place, text] : walk.stand_ins) {
       overlay_.open(*place.source).edit(place.offset, place.length, text);
     }
-    for (const Place& place : walk.own_includes) {
-      overlay_.open(input).edit(place.offset, place.length, "");
-    }
-    if (!walk.own_includes.empty()) unit_.own_include = walk.own_includes.front();
+    unit_.own_include = walk.own_include;
 
     // A class that `--component` names is looked for among the declarations that were parsed.
     if (request_.cache_folder.empty() || walk.system_includes.empty() ||

@@ -115,13 +115,12 @@ class AdminProcessor final : public Admin {
   explicit AdminProcessor(AdminOptions options) : options_(std::move(options)) {}
 
   void attach(App& app) override {
-    if (is_attached_) throw Error("this admin is in use already; make one for each App");
+    if (!url_.empty()) throw Error("this admin is in use already; make one for each App");
     AdminOptions options = read_options(options_, app.config());
     if (!options.enabled) return;
     const bool makes_token = options.token.empty();
     if (makes_token) options.token = make_token();
     service_ = std::make_unique<Service>(app, options);
-    is_attached_ = true;
     port_ = service_->server().port();
     url_ = service_->server().url();
     token_ = std::move(options.token);
@@ -138,7 +137,6 @@ class AdminProcessor final : public Admin {
 
  private:
   const AdminOptions options_;
-  bool is_attached_ = false;
   std::uint16_t port_ = 0;
   std::string url_, token_;
   std::unique_ptr<Service> service_;

@@ -156,7 +156,8 @@ Response timeline(Subject& subject, const Call& call) {
   return page_of(subject, read_query(call, 10, max_timeline_jobs), [&](const Job& job) {
     const JobStatus status = job.status();
     const auto runs = subject.recorder->watch(status).runs();
-    const auto coming = coming_slots(subject.app, job, status, History::max_runs);
+    const auto coming = status.next_run ? forecast(subject.app, job, status, History::max_runs)
+                                        : std::vector<TimePoint>();
     json::object lane = to_json(status);
     lane["runs"] = to_json(runs);
     lane["coming"] = to_json(coming);
@@ -236,10 +237,11 @@ Response reschedule(Subject& subject, const Call& call) {
 
 Response preview(Subject& subject, const Call& call) {
   const Job job = job_of(subject, call);
-  const Trigger trigger = trigger_in(subject, call, job);
-  return json_response(
-      {{"schedule", to_json(trigger)},
-       {"next", to_json(slots_under(trigger, subject.app, job, previewed_slots))}});
+  JobStatus status = job.status();
+  status.trigger = trigger_in(subject, call, job);
+  status.next_run.reset();
+  return json_response({{"schedule", to_json(status.trigger)},
+                        {"next", to_json(forecast(subject.app, job, status, previewed_slots))}});
 }
 
 // The store

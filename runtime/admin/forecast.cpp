@@ -4,11 +4,10 @@
 #include "app/host.hpp"
 
 namespace mainspring::detail::admin {
-namespace {
 
-// With no `first`, starts as a new job would.
 std::vector<TimePoint> forecast(const App& app, const Job& job, const JobStatus& status,
-                                std::optional<TimePoint> first, std::size_t count) {
+                                std::size_t count) {
+  const std::optional<TimePoint> first = status.next_run;
   const JobPolicy policy = Host(app).policy_of(job);
   const Timetable timetable(status.trigger, policy.options, policy.calendar.get(), {});
   const Duration now = app.clock().now().time_since_epoch();
@@ -28,21 +27,6 @@ std::vector<TimePoint> forecast(const App& app, const Job& job, const JobStatus&
         is_delay ? timetable.after_run(slot + run_time) : timetable.next_run(timetable.after(slot));
   }
   return slots;
-}
-
-}  // namespace
-
-std::vector<TimePoint> coming_slots(const App& app, const Job& job, const JobStatus& status,
-                                    std::size_t count) {
-  if (!status.next_run) return {};
-  return forecast(app, job, status, status.next_run, count);
-}
-
-std::vector<TimePoint> slots_under(const Trigger& trigger, const App& app, const Job& job,
-                                   std::size_t count) {
-  JobStatus status = job.status();
-  status.trigger = trigger;
-  return forecast(app, job, status, std::nullopt, count);
 }
 
 }  // namespace mainspring::detail::admin

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mainspring/admin.hpp>
 #include "admin/http.hpp"
 
 namespace mainspring::detail::admin {

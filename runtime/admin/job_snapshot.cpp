@@ -6,8 +6,7 @@ namespace mainspring::detail::admin {
 namespace {
 
 bool contains_word(std::string_view text, std::string_view part) {
-  const auto same = [](char a, char b) { return to_lower(a) == to_lower(b); };
-  return part.empty() || !std::ranges::search(text, part, same).empty();
+  return part.empty() || !std::ranges::search(text, part, {}, to_lower, to_lower).empty();
 }
 
 }  // namespace
@@ -43,32 +42,27 @@ JobSnapshot::JobSnapshot(const App& app) : app_(app) {
 }
 
 JobPage JobSnapshot::find(const JobQuery& query) const {
-  struct Match {
-    Condition rank;
-    std::string_view name;
-  };
-  std::vector<Match> matches;
+  std::vector<std::pair<Condition, std::string_view>> matches;
   matches.reserve(names_.size());
   for (std::size_t i = 0; i < names_.size(); ++i) {
     if (!query.conditions[static_cast<std::size_t>(conditions_[i])]) continue;
     const std::string& name = names_[i];
     if (!contains_word(name, query.search)) continue;
     // Healthy jobs share one rank, so that a row stays in its place when it runs or is paused.
-    matches.push_back({std::min(conditions_[i], Condition::running), name});
+    matches.emplace_back(std::min(conditions_[i], Condition::running), name);
   }
 
   // Only the page is sorted, so any page takes linear time.
-  const auto order = [](const Match& match) { return std::pair(match.rank, match.name); };
   const auto at = [&](std::size_t index) {
     return matches.begin() + static_cast<std::ptrdiff_t>(std::min(index, matches.size()));
   };
   const auto first = at(query.offset), last = at(query.offset + query.limit);
-  if (first != matches.begin()) std::ranges::nth_element(matches, first, {}, order);
-  std::ranges::partial_sort(first, last, matches.end(), {}, order);
+  if (first != matches.begin()) std::ranges::nth_element(matches, first);
+  std::ranges::partial_sort(first, last, matches.end());
 
   JobPage page{matches.size(), {}};
   for (auto match = first; match != last; ++match) {
-    if (auto job = app_.find_job(match->name)) page.jobs.push_back(*std::move(job));
+    if (auto job = app_.find_job(match->second)) page.jobs.push_back(*std::move(job));
   }
   return page;
 }

@@ -59,7 +59,6 @@ json::value last_run_of(const JobStatus& job) {
 json::value to_json(std::string_view text) { return json::string(valid_utf8(text)); }
 json::value to_json(TimePoint time) { return json::string(format_instant(time)); }
 json::value to_json(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-json::value to_json(RunResult result) { return json::string(to_string(result)); }
 
 json::object to_json(const Trigger& trigger) {
   return {{"text", to_json(trigger.text())},

@@ -18,7 +18,6 @@ namespace json = boost::json;
 json::value to_json(std::string_view text);
 json::value to_json(TimePoint time);
 json::value to_json(Duration duration);
-json::value to_json(RunResult result);
 json::object to_json(const Trigger& trigger);
 json::object to_json(const JobStatus& job);
 json::object to_json(const PastRun& run);

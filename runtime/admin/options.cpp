@@ -46,23 +46,18 @@ void check_hosts(std::vector<std::string>& hosts) {
   std::erase(hosts, "");
 }
 
-void check_limits(const AdminOptions& options) {
+void check_options(AdminOptions& options) {
+  check_address(options.address);
+  check_token(options.token);
+  check_hosts(options.hosts);
   if (options.request_timeout < 1ms || options.request_timeout > 1h) {
     throw Error("request_timeout must be from 1ms to 1h");
   }
   if (options.max_connections == 0) throw Error("max_connections must be 1 or more");
 }
 
-AdminOptions checked(AdminOptions options) {
-  check_address(options.address);
-  check_token(options.token);
-  check_hosts(options.hosts);
-  check_limits(options);
-  return options;
-}
-
 void set(AdminOptions& options, const Setting& setting) {
-  const std::string key = snake_case(setting.key);
+  const std::string& key = setting.key;
   if (key == "address") {
     options.address = as_string(setting);
   } else if (key == "port") {
@@ -88,19 +83,19 @@ void set(AdminOptions& options, const Setting& setting) {
   } else if (key == "enabled") {
     options.enabled = as_bool(setting);
   } else {
-    throw Error("unknown key " + quote(setting.key) + " in [admin]" + suggest_or_list(key, keys));
+    throw Error("unknown key " + quote(key) + " in [admin]" + suggest_or_list(key, keys));
   }
 }
 
 }  // namespace
 
 AdminOptions read_options(AdminOptions options, const Config& config) {
-  options = at_place("mainspring::admin", [&] { return checked(std::move(options)); });
+  at_place("mainspring::admin", [&] { check_options(options); });
   // Checking after each key lays a fault at that key's place.
   for (const Setting& setting : read_section(config, "admin")) {
-    options = at_place(setting.where, [&] {
+    at_place(setting.where, [&] {
       set(options, setting);
-      return checked(std::move(options));
+      check_options(options);
     });
   }
   return options;

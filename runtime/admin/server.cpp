@@ -26,6 +26,9 @@ namespace http = boost::beast::http;
 using asio::ip::tcp;
 using boost::system::error_code;
 
+constexpr std::size_t max_header_bytes = 32'768;
+constexpr std::size_t max_body_bytes = 16'384;
+
 // A program that a job starts must not keep the port or a connection open.
 void close_on_exec(int descriptor) { ::fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
 

@@ -7,9 +7,6 @@
 
 namespace mainspring::detail::admin {
 
-inline constexpr std::size_t max_header_bytes = 32'768;
-inline constexpr std::size_t max_body_bytes = 16'384;
-
 /// HTTP/1.1 on one thread of its own, with bounds on size, time and connections.
 class Server {
  public:

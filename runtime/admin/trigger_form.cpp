@@ -1,7 +1,5 @@
 #include "admin/trigger_form.hpp"
 
-#include "app/host.hpp"
-
 #include <array>
 
 namespace mainspring::detail::admin {

@@ -8,7 +8,7 @@ namespace mainspring::detail::store {
 
 struct CallWriter::Group {
   std::vector<std::string> methods, arguments;
-  bool is_done = false;
+  std::once_flag committed;
   std::optional<std::string> error;
 };
 
@@ -20,20 +20,13 @@ void CallWriter::write(const std::string& method, std::string arguments) {
                     method, arguments.size()));
   }
   std::unique_lock lock(mutex_);
-  const bool leads = !open_;
-  if (leads) open_ = std::make_shared<Group>();
+  if (!open_) open_ = std::make_shared<Group>();
   const std::shared_ptr<Group> group = open_;
   group->methods.push_back(method);
   group->arguments.push_back(std::move(arguments));
-  if (leads) {
-    lock.unlock();
-    commit(*group);
-    lock.lock();
-    if (open_ == group) open_.reset();
-    group->is_done = true;
-    committed_.notify_all();
-  }
-  committed_.wait(lock, [&] { return group->is_done; });
+  lock.unlock();
+  // The first to get here commits the group, and the others wait for that.
+  std::call_once(group->committed, [&] { commit(*group); });
   if (group->error) throw Error("cannot store a call of " + method + ": " + *group->error);
 }
 
@@ -49,6 +42,8 @@ void CallWriter::commit(Group& group) noexcept {
       }
     });
   } catch (const std::exception& error) {
+    const std::lock_guard lock(mutex_);
+    if (open_.get() == &group) open_.reset();
     group.error = error.what();
   }
 }

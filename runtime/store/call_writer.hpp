@@ -2,8 +2,6 @@
 
 #include "store/session.hpp"
 
-#include <condition_variable>
-
 namespace mainspring::detail::store {
 
 /// Stores durable calls. Those that are made while one commit is on its way share the next.
@@ -24,7 +22,6 @@ class CallWriter {
 
   Session& session_;
   std::mutex mutex_;
-  std::condition_variable committed_;
   std::shared_ptr<Group> open_;
 };
 

@@ -36,21 +36,15 @@ class LiveForms {
     return forms;
   }
 
-  std::shared_ptr<const ParsedCron> find(std::string_view text, Dialect dialect) {
+  std::shared_ptr<const ParsedCron> find_or_parse(std::string_view text, Dialect dialect) {
+    std::shared_ptr<const ParsedCron> form;  // Outlives the lock, which its destructor takes.
     const std::lock_guard lock(mutex_);
-    const auto found = forms_.find({dialect, text});
-    return found == forms_.end() ? nullptr : found->second.lock();
-  }
-
-  // Returns `form`, or its twin if another thread added that first.
-  std::shared_ptr<const ParsedCron> add(const std::shared_ptr<const ParsedCron>& form) {
-    const Key key{form->dialect, form->text};
-    const std::lock_guard lock(mutex_);
-    if (const auto found = forms_.find(key); found != forms_.end()) {
-      if (auto twin = found->second.lock()) return twin;
+    if (const auto found = forms_.find({dialect, text}); found != forms_.end()) {
+      if (auto live = found->second.lock()) return live;
       forms_.erase(found);
     }
-    forms_.emplace(key, form);
+    form = std::make_shared<const ParsedCron>(text, dialect);
+    forms_.emplace(Key{dialect, form->text}, form);
     return form;
   }
 
@@ -90,9 +84,7 @@ std::string_view to_string(Dialect dialect) noexcept {
 }
 
 CronExpression CronExpression::parse(std::string_view text, Dialect dialect) {
-  LiveForms& forms = LiveForms::instance();
-  if (auto form = forms.find(text, dialect)) return CronExpression(std::move(form));
-  return CronExpression(forms.add(std::make_shared<const ParsedCron>(text, dialect)));
+  return CronExpression(LiveForms::instance().find_or_parse(text, dialect));
 }
 
 std::optional<TimePoint> CronExpression::next(TimePoint after, Zone zone) const noexcept {

@@ -51,7 +51,6 @@ struct MonthDays {
   Bits nearest_before_last = 0;  ///< `L-3W`; bit 0 is `LW`
 
   [[nodiscard]] bool all() const { return plain == bit_range(1, 31); }
-  friend bool operator==(const MonthDays&, const MonthDays&) = default;
 };
 
 /// The day-of-week field, with Sunday as 0. A day matches if any member has it.
@@ -76,8 +75,6 @@ struct CronFields {
   bool either_day = false;
   /// Empty for every year.
   std::optional<Years> years;
-
-  friend bool operator==(const CronFields&, const CronFields&) = default;
 };
 
 /// Throws ParseError.

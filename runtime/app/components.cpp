@@ -1,10 +1,10 @@
 #include "app/core.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <boost/core/demangle.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 namespace mainspring {
 namespace detail {
@@ -42,9 +42,7 @@ std::vector<Candidate> candidates_among(const Objects& objects, const Wanted& wa
 
 std::string describe_lack(const std::vector<Candidate>& candidates) {
   if (candidates.empty()) return "no such object has been added";
-  std::vector<std::string_view> names;
-  names.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) names.emplace_back(candidate.name);
+  const auto names = std::views::transform(candidates, &Candidate::name);
   return fmt::format("several would do: {}", fmt::join(names, ", "));
 }
 
@@ -52,7 +50,7 @@ std::string describe_lack(const std::vector<Candidate>& candidates) {
 class Wiring {
  public:
   Wiring(App& app, const std::vector<Recipe>& recipes)
-      : app_(app), objects_(AppCore::of(app).objects()), recipes_(recipes), done_(recipes.size()) {
+      : app_(app), objects_(AppCore::of(app).objects()), recipes_(recipes) {
     // A class can be in several groups.
     for (std::size_t i = 0; i < recipes.size(); ++i) {
       const auto same_class = [&](const Recipe& other) { return other.table == recipes[i].table; };
@@ -67,7 +65,7 @@ class Wiring {
 
  private:
   void visit(std::size_t index) {
-    if (done_[index]) return;
+    if (std::ranges::find(order_, index) != order_.end()) return;
     const std::string_view name = recipes_[index].table->name;
     if (std::ranges::find(chain_, name) != chain_.end()) {
       throw Error(
@@ -84,7 +82,6 @@ class Wiring {
       if (found.front().recipe) visit(*found.front().recipe);
     }
     chain_.pop_back();
-    done_[index] = true;
     order_.push_back(index);
   }
 
@@ -106,7 +103,7 @@ class Wiring {
   App& app_;
   const Objects objects_;
   const std::vector<Recipe>& recipes_;
-  std::vector<bool> done_, repeated_;
+  std::vector<bool> repeated_;
   std::vector<std::string_view> chain_;
   std::vector<std::size_t> order_;
 };

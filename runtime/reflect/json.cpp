@@ -1,11 +1,11 @@
 #include <mainspring/detail/json.hpp>
 
 #include <fmt/core.h>
+#include <boost/algorithm/hex.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 namespace mainspring::reflect::detail {
 namespace {
@@ -67,15 +67,8 @@ void JsonWriter::string(std::string_view value) {
       is_text(value, quoted)) {
     return append(quoted);
   }
-  constexpr std::string_view digits = "0123456789abcdef";
   begin_object();
-  key("bytes");
-  text_ += '"';
-  for (const char c : value) {
-    const auto byte = static_cast<unsigned char>(c);
-    text_.append({digits[byte / 16U], digits[byte % 16U]});
-  }
-  text_ += '"';
+  key("bytes").string(boost::algorithm::hex_lower(std::string(value)));
   end_object();
 }
 
@@ -133,16 +126,11 @@ std::string JsonReader::string() const {
   const json::value* bytes = object != nullptr ? object->if_contains("bytes") : nullptr;
   if (bytes == nullptr || object->size() != 1 || !bytes->is_string()) fail_to_be("a string");
 
-  const std::string_view hex = bytes->get_string();
-  std::string text;
-  for (std::size_t i = 0; i < hex.size(); i += 2) {
-    const std::string_view pair = hex.substr(i, 2);
-    unsigned char byte = 0;
-    const char* end = std::from_chars(pair.data(), pair.data() + pair.size(), byte, 16).ptr;
-    if (end - pair.data() != 2) fail("has bytes that are not pairs of hexadecimal digits");
-    text += static_cast<char>(byte);
+  try {
+    return boost::algorithm::unhex(std::string(bytes->get_string()));
+  } catch (const boost::algorithm::hex_decode_error&) {
+    fail("has bytes that are not pairs of hexadecimal digits");
   }
-  return text;
 }
 
 std::string JsonReader::number_text() const {

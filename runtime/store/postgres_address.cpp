@@ -4,7 +4,6 @@
 #include "store/database.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 namespace mainspring::detail::store {
 namespace {
@@ -12,10 +11,7 @@ namespace {
 // As it comes from a file of secrets, or from a keyboard.
 std::string tidy(std::string_view url) {
   std::string text(trim(without_byte_order_mark(url)));
-  for (char& letter : text) {
-    if (!std::isalpha(static_cast<unsigned char>(letter))) break;
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::transform(text.begin(), std::ranges::find_if_not(text, is_letter), text.begin(), to_lower);
   return text;
 }
 

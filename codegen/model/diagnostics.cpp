@@ -61,9 +61,7 @@ Diagnostic& Diagnostics::warning(Place place, std::string message) {
 }
 
 bool Diagnostics::failed() const {
-  return std::any_of(all_.begin(), all_.end(), [](const Diagnostic& diagnostic) {
-    return diagnostic.severity == Diagnostic::Severity::error;
-  });
+  return std::ranges::find(all_, Diagnostic::Severity::error, &Diagnostic::severity) != all_.end();
 }
 
 std::string Diagnostics::render() const {

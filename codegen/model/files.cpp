@@ -51,7 +51,7 @@ void write_file(const std::string& path, std::string_view text) {
   fs::create_directories(folder_of(path), ignored);
   // Renaming over a device, such as /dev/stdout, would replace it.
   const bool in_place = !regular && fs::exists(path, ignored);
-  const std::string written = in_place ? path : temporary_name(path);
+  const std::string written = in_place ? path : fmt::format("{}.{}.tmp", path, ::getpid());
   const File file(std::fopen(written.c_str(), "wb"));
   if (!file) fail("write", path);
   if (std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
@@ -61,10 +61,6 @@ void write_file(const std::string& path, std::string_view text) {
     if (!in_place) fs::remove(written, ignored);
     fail("write", path, cause);
   }
-}
-
-std::string temporary_name(const std::string& path) {
-  return fmt::format("{}.{}.tmp", path, ::getpid());
 }
 
 std::optional<FileStatus> file_status(const std::string& path) {

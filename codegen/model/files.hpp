@@ -14,9 +14,6 @@ std::string read_file(const std::string& path);
 /// this text is left untouched.
 void write_file(const std::string& path, std::string_view text);
 
-/// A name beside `path` that no other process uses.
-std::string temporary_name(const std::string& path);
-
 struct FileStatus {
   std::uint64_t device = 0;
   std::uint64_t inode = 0;

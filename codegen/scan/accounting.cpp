@@ -44,8 +44,7 @@ constexpr auto compiler_prefixes = std::to_array<std::string_view>(
 
 bool names_the_compiler(std::string_view macro) {
   const auto starts = [&](std::string_view prefix) { return macro.starts_with(prefix); };
-  return macro != "__has_include" &&
-         std::any_of(compiler_prefixes.begin(), compiler_prefixes.end(), starts);
+  return macro != "__has_include" && std::ranges::any_of(compiler_prefixes, starts);
 }
 
 using Influences = std::map<std::string_view, Names>;
@@ -159,8 +158,8 @@ Names annotating_macros(const Overlay& overlay) {
   for (const Overlay::Mark& mark : overlay.marks()) {
     if (!mark.site->in_macro || mark.kind != AttributeKind::own) continue;
     const std::vector<Directive>& directives = mark.outline->directives;
-    const auto is_before = [&](const Directive& d) { return d.offset < mark.site->begin; };
-    const auto next = std::partition_point(directives.begin(), directives.end(), is_before);
+    const auto next =
+        std::ranges::lower_bound(directives, mark.site->begin, {}, &Directive::offset);
     names.push_back(std::prev(next)->operands.front().text);
   }
   return names;

@@ -24,17 +24,16 @@ bool is_open(CXType type, CXCursor declaration) {
          kind_of(clang_getCursorSemanticParent(declaration)) == CXCursor_ClassTemplate;
 }
 
-std::string identity_of(const BoundType& bound, int depth);
-
 std::string unqualified_identity(const BoundType& bound, int depth) {
   const CXType type = clang_getCanonicalType(bound.type);
   if (const auto index = bound.parameter()) {
     if (!bound.bindings) return '$' + std::to_string(*index);
-    return *index < bound.bindings->size() ? identity_of((*bound.bindings)[*index], depth) : "?";
+    return *index < bound.bindings->size() ? (*bound.bindings)[*index].identity(depth) : "?";
   }
   if (type.kind == CXType_Pointer || type.kind == CXType_LValueReference ||
       type.kind == CXType_RValueReference) {
-    const std::string target = identity_of({clang_getPointeeType(type), bound.bindings}, depth);
+    const std::string target =
+        BoundType{clang_getPointeeType(type), bound.bindings}.identity(depth);
     if (target.ends_with('&')) return "?";
     return target + (type.kind == CXType_Pointer           ? "*"
                      : type.kind == CXType_LValueReference ? "&"
@@ -47,40 +46,10 @@ std::string unqualified_identity(const BoundType& bound, int depth) {
       depth < deepest_identity && !arguments->empty() &&
       (type.kind != CXType_Record || std::all_of(arguments->begin(), arguments->end(), is_type))) {
     std::string text = qualified_name(declaration) + '<';
-    for (const BoundType& argument : *arguments) text += identity_of(argument, depth + 1) + ',';
+    for (const BoundType& argument : *arguments) text += argument.identity(depth + 1) + ',';
     return text + '>';
   }
   return is_open(type, declaration) ? "?" : canonical_text(type);
-}
-
-std::string identity_of(const BoundType& bound, int depth) {
-  if (bound.type.kind == CXType_Invalid) return "?";
-  const std::string text = unqualified_identity(bound, depth);
-  const bool adds_const = clang_isConstQualifiedType(clang_getCanonicalType(bound.type)) != 0 &&
-                          !text.ends_with(" const") && !text.ends_with('&');
-  return adds_const ? text + " const" : text;
-}
-
-std::string spelling_at(const BoundType& bound, int depth) {
-  if (bound.type.kind == CXType_Invalid || depth == deepest_identity) return {};
-  const CXType type = clang_getCanonicalType(bound.type);
-  const CXCursor declaration = clang_getTypeDeclaration(type);
-  if (!is_open(type, declaration)) {
-    // Clang prints an argument of class type without its namespace.
-    const std::string text = spelling_of(type);
-    return text.find('{') == std::string::npos ? text : "";
-  }
-  if (kind_of(declaration) != CXCursor_ClassTemplate || clang_isConstQualifiedType(type) != 0 ||
-      is_class(clang_getCursorSemanticParent(declaration))) {
-    return {};
-  }
-  std::string list;
-  for (const Bindings arguments = bound.arguments(); const BoundType& argument : *arguments) {
-    const std::string text = spelling_at(argument, depth + 1);
-    if (text.empty()) return {};
-    list += (list.empty() ? "" : ", ") + text;
-  }
-  return "::" + qualified_name(declaration) + '<' + list + '>';
 }
 
 }  // namespace
@@ -134,8 +103,35 @@ Bindings BoundType::arguments() const {
   return std::make_shared<const std::vector<BoundType>>(std::move(all));
 }
 
-std::string BoundType::identity() const { return identity_of(*this, 0); }
+std::string BoundType::identity(int depth) const {
+  if (type.kind == CXType_Invalid) return "?";
+  const std::string text = unqualified_identity(*this, depth);
+  const bool adds_const = clang_isConstQualifiedType(clang_getCanonicalType(type)) != 0 &&
+                          !text.ends_with(" const") && !text.ends_with('&');
+  return adds_const ? text + " const" : text;
+}
 
-std::string BoundType::spelling() const { return spelling_at(*this, 0); }
+std::string BoundType::spelling(int depth) const {
+  if (type.kind == CXType_Invalid || depth == deepest_identity) return {};
+  const CXType canonical = clang_getCanonicalType(type);
+  const CXCursor declaration = clang_getTypeDeclaration(canonical);
+  if (!is_open(canonical, declaration)) {
+    // Clang prints an argument of class type without its namespace.
+    const std::string text = spelling_of(canonical);
+    return text.find('{') == std::string::npos ? text : "";
+  }
+  if (kind_of(declaration) != CXCursor_ClassTemplate ||
+      clang_isConstQualifiedType(canonical) != 0 ||
+      is_class(clang_getCursorSemanticParent(declaration))) {
+    return {};
+  }
+  std::string list;
+  for (const Bindings all = arguments(); const BoundType& argument : *all) {
+    const std::string text = argument.spelling(depth + 1);
+    if (text.empty()) return {};
+    list += (list.empty() ? "" : ", ") + text;
+  }
+  return "::" + qualified_name(declaration) + '<' + list + '>';
+}
 
 }  // namespace mainspring::codegen

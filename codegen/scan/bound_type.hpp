@@ -29,9 +29,9 @@ struct BoundType {
   /// Its own template arguments. One that is not a type is invalid.
   [[nodiscard]] Bindings arguments() const;
   /// Text that is the same however the type is reached. It has a `?` if it cannot be told.
-  [[nodiscard]] std::string identity() const;
+  [[nodiscard]] std::string identity(int depth = 0) const;
   /// C++ that names it from any scope, or nothing if that cannot be told.
-  [[nodiscard]] std::string spelling() const;
+  [[nodiscard]] std::string spelling(int depth = 0) const;
 };
 
 }  // namespace mainspring::codegen

@@ -3,7 +3,8 @@
 #include <mainspring/error.hpp>
 #include "model/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -45,8 +46,7 @@ std::vector<CXCursor> parameters_of(CXCursor function) {
 
 bool has_child(CXCursor cursor, CXCursorKind kind) {
   const std::vector<CXCursor> children = children_of(cursor);
-  return std::any_of(children.begin(), children.end(),
-                     [&](CXCursor child) { return kind_of(child) == kind; });
+  return std::ranges::find(children, kind, clang_getCursorKind) != children.end();
 }
 
 bool is_class(CXCursor cursor) {
@@ -120,11 +120,9 @@ TranslationUnit::TranslationUnit(const std::string& path, std::span<const std::s
       unsaved.data(), static_cast<unsigned>(unsaved.size()), options, &unit);
   unit_.reset(unit);
   if (code == CXError_Success) return;
-  std::string shown;
-  for (const std::string& flag : flags) shown += ' ' + flag;
-  throw Error(fmt::format("libclang {} '{}' with the flags{}",
+  throw Error(fmt::format("libclang {} '{}' with the flags {}",
                           code == CXError_Crashed ? "crashed on" : "refuses to parse", path,
-                          shown));
+                          fmt::join(flags, " ")));
 }
 
 std::vector<ClangError> TranslationUnit::errors() const {

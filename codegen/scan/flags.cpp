@@ -108,13 +108,11 @@ void Flags::add(std::span<const std::string> arguments, const std::string& folde
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     const auto starts = [&](std::string_view name) { return word.starts_with(name); };
-    if (contains(kept_flags, word) ||
-        std::any_of(kept_prefixes.begin(), kept_prefixes.end(), starts)) {
-      kept_.push_back({with_known_standard(word), ""});
+    if (contains(kept_flags, word) || std::ranges::any_of(kept_prefixes, starts)) {
+      kept_.emplace_back(with_known_standard(word), "");
       continue;
     }
-    const auto* flag = std::find_if(valued_flags.begin(), valued_flags.end(),
-                                    [&](const ValuedFlag& known) { return starts(known.name); });
+    const auto* flag = std::ranges::find_if(valued_flags, starts, &ValuedFlag::name);
     if (flag == valued_flags.end()) continue;
 
     std::string value = word.substr(flag->name.size());
@@ -129,7 +127,7 @@ void Flags::add(std::span<const std::string> arguments, const std::string& folde
     const std::string path = join_path(folder, value);
     const bool is_path =
         flag->operand == Operand::folder || (flag->operand == Operand::file && file_status(path));
-    kept_.push_back({std::string(flag->name), is_path ? path : value});
+    kept_.emplace_back(flag->name, is_path ? path : value);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace mainspring::codegen {
@@ -29,17 +30,11 @@ class Flags {
   friend bool operator==(const Flags& a, const Flags& b) { return a.kept_ == b.kept_; }
 
  private:
-  struct Flag {
-    std::string name;
-    /// Empty for a flag of one word.
-    std::string value;
-    friend bool operator==(const Flag&, const Flag&) = default;
-  };
-
   void expand(std::span<const std::string> arguments, const std::string& folder, int depth,
               std::vector<std::string>& words);
 
-  std::vector<Flag> kept_;
+  /// Names and values. The value is empty for a flag of one word.
+  std::vector<std::pair<std::string, std::string>> kept_;
   std::vector<std::string> files_read_;
 };
 

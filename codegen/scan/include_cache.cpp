@@ -154,8 +154,7 @@ std::optional<Precompiled> precompile(const std::string& folder,
                                       std::span<const std::string> includes,
                                       std::span<const std::string> flags, Overlay& overlay,
                                       Sources& sources) try {
-  const auto* common = std::find_first_of(common_bases.begin(), common_bases.end(),
-                                          includes.begin(), includes.end());
+  const auto* common = std::ranges::find_first_of(common_bases, includes);
   fs::create_directories(folder);
   if (common == common_bases.end() || includes.size() == 1) {
     return find_or_build(folder, includes, flags, "", overlay, sources);

@@ -109,8 +109,7 @@ Outline outline_of(std::string_view text) {
     code.push_back(*token);
   }
   SiteFinder(code, false, outline.sites).run();
-  std::sort(outline.sites.begin(), outline.sites.end(),
-            [](const Site& a, const Site& b) { return a.begin < b.begin; });
+  std::ranges::sort(outline.sites, {}, &Site::begin);
   return outline;
 }
 
@@ -161,9 +160,8 @@ std::string describe_unknown(std::string_view name, std::span<const std::string>
   known.insert(known.end(), standard_attributes.begin(), standard_attributes.end());
   const std::string suggestion = detail::did_you_mean(bare, known);
   if (!suggestion.empty()) return message + suggestion;
-  return message +
-         "; Mainspring's are scheduled, async, component, serial, on_start and on_stop, and any "
-         "other needs its namespace";
+  return message + "; Mainspring's are " + detail::join_words(built_in_attributes) +
+         ", and any other needs its namespace";
 }
 
 }  // namespace mainspring::codegen

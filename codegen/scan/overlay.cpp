@@ -13,9 +13,8 @@ constexpr std::string_view label_prefix = "mainspring#";
 }  // namespace
 
 void RespeltFile::edit(std::size_t offset, std::size_t length, std::string text) {
-  const auto is_earlier = [&](const Edit& edit) { return edit.offset <= offset; };
-  edits_.insert(std::partition_point(edits_.begin(), edits_.end(), is_earlier),
-                {offset, length, std::move(text)});
+  const auto later = std::ranges::upper_bound(edits_, offset, {}, &Edit::offset);
+  edits_.insert(later, {offset, length, std::move(text)});
 }
 
 const std::string& RespeltFile::render() {
@@ -34,9 +33,7 @@ const std::string& RespeltFile::render() {
 }
 
 std::size_t RespeltFile::original(std::size_t offset) const {
-  const auto next = std::partition_point(shifts_.begin(), shifts_.end(), [&](const Shift& shift) {
-    return shift.rendered_begin <= offset;
-  });
+  const auto next = std::ranges::upper_bound(shifts_, offset, {}, &Shift::rendered_begin);
   if (next == shifts_.begin()) return offset;
   const Shift& shift = *std::prev(next);
   return offset < shift.rendered_end ? shift.original_begin

@@ -2,6 +2,8 @@
 
 #include "scan/lexer.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace mainspring::codegen {
 namespace {
 
@@ -19,17 +21,11 @@ constexpr auto type_keywords =
                                      "__int128",   "__restrict", "_Complex",
                                      "__float128", "_Float16",   "__builtin_va_list"});
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-}
-
 std::string plain_text(CXType type) {
   std::string text = take(clang_getTypeSpelling(type));
-  replace_all(text, "(anonymous namespace)::", "");
-  replace_all(text, " &", "&");
-  replace_all(text, " *", "*");
+  boost::replace_all(text, "(anonymous namespace)::", "");
+  boost::replace_all(text, " &", "&");
+  boost::replace_all(text, " *", "*");
   return text;
 }
 
@@ -115,8 +111,8 @@ std::string why_not_plain(CXCursor body) {
 std::string spelling_of(CXType type) {
   std::string text = plain_text(clang_getCanonicalType(type));
   // Clang prints these, but no compiler reads them back.
-  replace_all(text, " __attribute__((noreturn))", "");
-  replace_all(text, "__va_list_tag*", "__builtin_va_list");
+  boost::replace_all(text, " __attribute__((noreturn))", "");
+  boost::replace_all(text, "__va_list_tag*", "__builtin_va_list");
   std::string spelling;
   std::size_t copied = 0;
   bool continues_name = false;
@@ -130,8 +126,6 @@ std::string spelling_of(CXType type) {
   }
   return spelling.append(text, copied);
 }
-
-Type TypeReader::read(CXType type) { return read(type, 0); }
 
 Type TypeReader::read(CXType type, int depth) {
   const CXType canonical = clang_getCanonicalType(type);

@@ -14,7 +14,7 @@ std::string spelling_of(CXType type);
 
 class TypeReader {
  public:
-  Type read(CXType type);
+  Type read(CXType type, int depth = 0);
 
   /// Adds the shape of every struct and enumeration that can be reached from `type`.
   void read_shapes(CXType type, std::map<std::string, Shape>& shapes);
@@ -27,7 +27,6 @@ class TypeReader {
     bool is_coroutine = false;
   };
 
-  Type read(CXType type, int depth);
   void read_record(CXType canonical, Type& type, int depth);
   Traits traits_of(CXCursor body);
 

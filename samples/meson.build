@@ -13,12 +13,21 @@ bus_tables = generator(
   arguments: [generate, '--namespace', 'bus'],
 )
 
+shop_tables = generator(
+  mainspring_tool,
+  output: '@BASENAME@.mainspring.hpp',
+  depfile: '@BASENAME@.mainspring.d',
+  arguments: [generate, '--around', 'shop::timed', '--around', 'shop::cached', '--around', 'shop::transactional'],
+)
+
 samples = []
 foreach name, sources : {
   'beast_service': tables.process('beast_service/primes.hpp'),
   'changing_cron': [],
   'event_bus': bus_tables.process('event_bus/listeners.hpp'),
+  'fan_out': tables.process('fan_out/prices.hpp'),
   'hello': tables.process('hello/greeter.hpp'),
+  'interceptors': shop_tables.process('interceptors/till.hpp'),
   'overload': [],
   'tenants': tables.process('tenants/sync.hpp'),
   'xml_task': tables.process('xml_task/reports.hpp'),

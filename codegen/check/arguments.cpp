@@ -1,7 +1,9 @@
 #include "check/rules.hpp"
 
+#include "base/suggest.hpp"
 #include "config/job_spec.hpp"
 #include "config/placeholders.hpp"
+#include "config/run_options.hpp"
 
 #include <fmt/core.h>
 
@@ -18,6 +20,31 @@ Place place_in_string(const Argument& argument, std::optional<ParseError::Range>
   return {literal.source, literal.offset + 1 + range->offset, range->length};
 }
 
+void report(const std::vector<detail::SettingProblem>& problems,
+            std::span<const Argument> arguments, const Place& whole, Diagnostics& diagnostics) {
+  for (const detail::SettingProblem& problem : problems) {
+    Place place = whole;
+    if (problem.index) {
+      const Argument& argument = arguments[*problem.index];
+      place = problem.part == detail::SettingProblem::Part::key
+                  ? argument.key_place
+                  : place_in_string(argument, problem.range);
+    }
+    if (problem.severity == detail::SettingProblem::Severity::error) {
+      diagnostics.error(place, problem.message);
+    } else {
+      diagnostics.warning(place, problem.message);
+    }
+  }
+}
+
+// It means what it means on a job.
+void check_run_option(const Argument& argument, Diagnostics& diagnostics) {
+  const detail::Setting of_a_job[] = {{argument.key, argument.value},
+                                      {"initial_delay", Duration()}};
+  report(detail::check_job_settings(of_a_job, {}), {&argument, 1}, argument.key_place, diagnostics);
+}
+
 void check_scheduled(Annotation& annotation, TimePoint now, Diagnostics& diagnostics) {
   std::vector<detail::Setting> settings;
   for (const Argument& argument : annotation.arguments) {
@@ -30,20 +57,8 @@ void check_scheduled(Annotation& annotation, TimePoint now, Diagnostics& diagnos
     }
     settings.push_back({argument.key, argument.value});
   }
-  for (const detail::SettingProblem& problem : detail::check_job_settings(settings, now)) {
-    Place place = annotation.place;
-    if (problem.index) {
-      const Argument& argument = annotation.arguments[*problem.index];
-      place = problem.part == detail::SettingProblem::Part::key
-                  ? argument.key_place
-                  : place_in_string(argument, problem.range);
-    }
-    if (problem.severity == detail::SettingProblem::Severity::error) {
-      diagnostics.error(place, problem.message);
-    } else {
-      diagnostics.warning(place, problem.message);
-    }
-  }
+  report(detail::check_job_settings(settings, now), annotation.arguments, annotation.place,
+         diagnostics);
   for (Argument& argument : annotation.arguments) {
     argument.key = std::string(detail::job_key(argument.key).value_or(argument.key));
   }
@@ -75,11 +90,20 @@ void check_keys(Annotation& annotation, std::span<const std::string_view> keys,
       return;
     }
     const std::string written = argument.key;
+    if (written.empty() && detail::is_run_key(keys.front())) {
+      diagnostics
+          .error(argument.value_place,
+                 fmt::format("each argument of [[{}]] needs a key", annotation.name))
+          .fix("for example", "timeout = 5s");
+      return;
+    }
     argument.key = written.empty() ? std::string(keys.front()) : detail::snake_case(written);
     if (!contains(keys, argument.key)) {
       diagnostics.error(argument.key_place,
                         fmt::format("[[{}]] has no key '{}'{}", annotation.name, written,
                                     detail::suggest_or_list(argument.key, keys)));
+    } else if (detail::is_run_key(argument.key)) {
+      check_run_option(argument, diagnostics);
     } else if (argument.key != "durable") {
       check_name(argument, diagnostics);
     } else if (!std::holds_alternative<bool>(argument.value)) {
@@ -98,10 +122,24 @@ void check_repeated_keys(const Annotation& annotation, Diagnostics& diagnostics)
   }
 }
 
+// Their shared namespace must not count towards the likeness.
+std::optional<std::string> misspelt_wrapper(std::string_view name,
+                                            std::span<const std::string> wrappers) {
+  if (contains(wrappers, name)) return std::nullopt;
+  const std::size_t start = name.rfind(':') + 1;
+  for (const std::string& wrapper : wrappers) {
+    if (start == 0 || !wrapper.starts_with(name.substr(0, start))) continue;
+    const std::string_view bare[] = {std::string_view(wrapper).substr(start)};
+    if (detail::closest(name.substr(start), bare)) return wrapper;
+  }
+  return std::nullopt;
+}
+
 // What the annotation can be on, if that is not `target`.
 std::string_view wanted_target(const Annotation& annotation, Target target) {
+  if (annotation.name == "async" || annotation.wraps)
+    return target == Target::field ? "a method or a class" : "";
   if (!annotation.is_built_in()) return {};
-  if (annotation.name == "async") return target == Target::field ? "a method or a class" : "";
   if (annotation.name == "component" || annotation.name == "serial") {
     return target == Target::class_ ? "" : "a class";
   }
@@ -110,13 +148,19 @@ std::string_view wanted_target(const Annotation& annotation, Target target) {
 
 }  // namespace
 
-void check_arguments(Annotations& annotations, Target target, TimePoint now,
-                     Diagnostics& diagnostics) {
+void check_arguments(Annotations& annotations, Target target, std::span<const std::string> wrappers,
+                     TimePoint now, Diagnostics& diagnostics) {
   std::set<std::string> seen;
   Annotations kept;
   for (Annotation& annotation : annotations) {
     if (annotation.is_incomplete) continue;
     const std::string& name = annotation.name;
+    annotation.wraps = contains(wrappers, name);
+    if (const auto meant = misspelt_wrapper(name, wrappers)) {
+      diagnostics.error(
+          annotation.place,
+          fmt::format("[[{}]] would not wrap the call; did you mean '{}'?", name, *meant));
+    }
     if (const std::string_view wanted = wanted_target(annotation, target); !wanted.empty()) {
       diagnostics.error(annotation.place, fmt::format("[[{}]] can only be on {}", name, wanted));
       continue;
@@ -126,7 +170,10 @@ void check_arguments(Annotations& annotations, Target target, TimePoint now,
     } else {
       if (annotation.is_built_in()) {
         std::vector<std::string_view> keys;
-        if (name == "async") keys = {"executor", "durable"};
+        if (name == "async") keys = {"executor", "durable", "timeout", "retries", "backoff"};
+        if (name == "on_start") keys = {"timeout", "retries", "backoff"};
+        // A stop drops retries.
+        if (name == "on_stop") keys = {"timeout"};
         if (name == "component") keys = {"name"};
         check_keys(annotation, keys, diagnostics);
         if (!seen.insert(name).second) {

@@ -132,6 +132,16 @@ std::optional<Fault> fault_of(const Type& parameter) {
   return std::nullopt;
 }
 
+std::optional<Fault> fault_in_retry(const Parameter& parameter) {
+  const Type& type = parameter.type.unreferenced();
+  const bool is_moved = parameter.type.kind == Kind::rvalue_reference
+                            ? type.kind == Kind::record
+                            : type.kind == Kind::record && !parameter.can_be_copied;
+  if (!is_moved) return std::nullopt;
+  return Fault{"would be moved into the first attempt, and leave nothing for a retry", "",
+               "take a value that can be copied, a const reference or a std::shared_ptr"};
+}
+
 bool is_future(const Type& type) {
   return type.name == "mainspring::Future" || type.is_awaitable();
 }
@@ -139,29 +149,37 @@ bool is_future(const Type& type) {
 class AsyncCheck {
  public:
   AsyncCheck(const TableMethod& method, Diagnostics& diagnostics)
-      : method_(method), fixed_(*method.declared), diagnostics_(diagnostics) {}
+      : method_(method),
+        cause_(*method.overridden_for()),
+        fixed_(*method.declared),
+        diagnostics_(diagnostics) {}
 
   // Every fault is found first, so that each error shows a declaration with all of them mended.
   void run() {
     check_overridable();
-    check_result();
-    for (std::size_t i = 0; i < fixed_.parameters.size(); ++i) check_parameter(i);
-    const Annotation& async = *method_.async();
+    if (is_async()) {
+      check_result();
+      for (std::size_t i = 0; i < fixed_.parameters.size(); ++i) check_parameter(i);
+    }
+    const Annotation& async = cause_;
     const bool is_own = std::any_of(method_->annotations.begin(), method_->annotations.end(),
                                     [&](const Annotation& a) { return a.place == async.place; });
-    const bool is_written = is_own && async.place.text().find("async") != std::string_view::npos;
+    const bool is_written = is_own && async.place.text().find(async.name) != std::string_view::npos;
     const bool overrides = !fixed_.overrides.empty();
-    const std::string declaration =
-        fmt::format("{}{}{}{}{};",
-                    is_own ? fmt::format("[[{}]] ", is_written ? async.place.text() : "async") : "",
-                    overrides ? "" : "virtual ", declaration_of(fixed_),
-                    overrides ? " override" : "", fixed_.is_pure ? " = 0" : "");
+    const std::string declaration = fmt::format(
+        "{}{}{}{}{};",
+        is_own ? fmt::format("[[{}]] ", is_written ? async.place.text() : async.name) : "",
+        overrides ? "" : "virtual ", declaration_of(fixed_), overrides ? " override" : "",
+        fixed_.is_pure ? " = 0" : "");
     for (Diagnostic* error : fixable_) error->fix("declare it as", declaration);
     if (!is_own && first_ != nullptr)
-      first_->note(async.place, "it is asynchronous because of this");
+      first_->note(async.place, is_async() ? "it is asynchronous because of this"
+                                           : "it is wrapped because of this");
   }
 
  private:
+  [[nodiscard]] bool is_async() const { return !cause_.wraps; }
+
   Diagnostic& report(const Place& place, const std::string& message, bool is_fixable) {
     Diagnostic& error = diagnostics_.error(place, message);
     if (is_fixable) fixable_.push_back(&error);
@@ -170,20 +188,27 @@ class AsyncCheck {
   }
 
   Diagnostic& report(std::string_view problem, bool is_fixable = true) {
-    return report(method_->place, fmt::format("[[async]] method '{}' {}", method_.title(), problem),
+    return report(method_->place,
+                  fmt::format("[[{}]] method '{}' {}", cause_.name, method_.title(), problem),
                   is_fixable);
   }
 
   void check_overridable() {
-    constexpr std::string_view how = "Mainspring makes a method asynchronous by overriding it";
+    const std::string_view how = is_async()
+                                     ? "Mainspring makes a method asynchronous by overriding it"
+                                     : "Mainspring wraps a method by overriding it";
     if (method_->is_static) {
       report("is static")
-          .note(fmt::format("{}; to run a static function in the background, pass it to app.submit",
-                            how));
+          .note(is_async()
+                    ? fmt::format(
+                          "{}; to run a static function in the background, pass it to app.submit",
+                          how)
+                    : std::string(how));
     } else if (!method_.is_virtual) {
       report("is not virtual")
-          .note(fmt::format("{}; without 'virtual', each call would run on the caller's thread",
-                            how));
+          .note(
+              fmt::format("{}; without 'virtual', each call would {}", how,
+                          is_async() ? "run on the caller's thread" : "pass its interceptors by"));
     }
     if (method_->is_final) report("is final").note(std::string(how));
     if (method_.access == Access::private_) {
@@ -191,7 +216,9 @@ class AsyncCheck {
           .note(fmt::format("{}, and the override must call it: make it protected or public", how));
     }
     if (method_->is_noexcept) {
-      report("is noexcept").note("queueing a call can throw, as when its executor rejects it");
+      report("is noexcept")
+          .note(is_async() ? "queueing a call can throw, as when its executor rejects it"
+                           : "an interceptor can throw");
     }
   }
 
@@ -221,7 +248,8 @@ class AsyncCheck {
 
   void check_parameter(std::size_t index) {
     Parameter& parameter = fixed_.parameters[index];
-    const auto fault = fault_of(parameter.type);
+    auto fault = fault_of(parameter.type);
+    if (!fault && cause_.find("retries") != nullptr) fault = fault_in_retry(parameter);
     if (!fault) return;
     const std::string name =
         parameter.name.empty() ? std::to_string(index + 1) : "'" + parameter.name + "'";
@@ -236,6 +264,7 @@ class AsyncCheck {
   }
 
   const TableMethod& method_;
+  const Annotation& cause_;
   Method fixed_;
   Diagnostics& diagnostics_;
   std::vector<Diagnostic*> fixable_;
@@ -243,7 +272,7 @@ class AsyncCheck {
 };
 
 // The generated subclass is the most derived class, so it is the one that builds virtual bases.
-void check_virtual_bases(const Table& table, Diagnostics& diagnostics) {
+void check_virtual_bases(const Table& table, const Annotation& cause, Diagnostics& diagnostics) {
   for (const Base& base : table.bases) {
     const Class& type = *base.type;
     const auto takes_arguments = [](const Constructor& c) { return !c.parameters.empty(); };
@@ -254,11 +283,11 @@ void check_virtual_bases(const Table& table, Diagnostics& diagnostics) {
     }
     diagnostics
         .error(table.type->place,
-               fmt::format("'{}' has [[async]] methods and the virtual base '{}', whose "
+               fmt::format("'{}' has [[{}]] methods and the virtual base '{}', whose "
                            "constructor takes arguments",
-                           table.type->name, type.name))
+                           table.type->name, cause.name, type.name))
         .note(base.place,
-              "the subclass that makes the calls asynchronous would build this base without them; "
+              "the subclass that overrides them would build this base without them; "
               "inherit it without 'virtual', or leave it only a default constructor");
   }
 }
@@ -267,7 +296,8 @@ void check_virtual_bases(const Table& table, Diagnostics& diagnostics) {
 void check_bodies(const Table& table, Diagnostics& diagnostics) {
   std::set<std::pair<std::string_view, std::vector<std::string>>> reported;
   for (const TableMethod& method : table.methods) {
-    if (method.async() == nullptr || (method.rival == nullptr && !method->is_pure)) continue;
+    if (method.overridden_for() == nullptr || (method.rival == nullptr && !method->is_pure))
+      continue;
     if (!reported.emplace(method->name, method->signature).second) continue;
     const std::string problem =
         method.rival != nullptr
@@ -275,8 +305,9 @@ void check_bodies(const Table& table, Diagnostics& diagnostics) {
                           method.rival->name)
             : "through a template in which the scan cannot find its override";
     diagnostics
-        .error(table.type->place, fmt::format("'{}' inherits the [[async]] method '{}' {}",
-                                              table.type->name, method.title(), problem))
+        .error(table.type->place,
+               fmt::format("'{}' inherits the [[{}]] method '{}' {}", table.type->name,
+                           method.overridden_for()->name, method.title(), problem))
         .fix(fmt::format("override it in '{}', and call the one that you mean", table.type->name),
              declaration_of(*method.declared) + " override;");
   }
@@ -302,15 +333,16 @@ std::string declaration_of(const Method& method) {
 void check_async(const Table& table, Diagnostics& diagnostics) {
   const TableMethod* first = nullptr;
   for (const TableMethod& method : table.methods) {
-    if (method.async() == nullptr || !method->obstacle.empty()) continue;
+    if (method.overridden_for() == nullptr || !method->obstacle.empty()) continue;
     if (first == nullptr) first = &method;
     AsyncCheck(method, diagnostics).run();
   }
   if (first != nullptr && table.type->is_final) {
     diagnostics
-        .error(table.type->place, fmt::format("'{}' is final, but has the [[async]] method '{}'",
-                                              table.type->name, (*first)->name))
-        .note("Mainspring makes methods asynchronous in a subclass, which is itself final")
+        .error(table.type->place,
+               fmt::format("'{}' is final, but has the [[{}]] method '{}'", table.type->name,
+                           first->overridden_for()->name, (*first)->name))
+        .note("Mainspring overrides such methods in a subclass, which is itself final")
         .fix("remove 'final'", fmt::format("class {} ...", table.type->short_name));
   }
   const Annotation* on_class = find(table.type->annotations, "async");
@@ -320,8 +352,8 @@ void check_async(const Table& table, Diagnostics& diagnostics) {
                  fmt::format("[[async]] makes no method of '{}' asynchronous", table.type->name))
         .note("it covers the public methods that the class declares; override those of its bases");
   }
-  if (!table.has_subclass()) return;
-  check_virtual_bases(table, diagnostics);
+  if (!table.has_subclass() || first == nullptr) return;
+  check_virtual_bases(table, *first->overridden_for(), diagnostics);
   check_bodies(table, diagnostics);
 }
 

@@ -99,6 +99,19 @@ void check_job_names(const Table& table, Diagnostics& diagnostics) {
   }
 }
 
+// Only an object that the App has built is asynchronous.
+void check_held_objects(const Table& table, Diagnostics& diagnostics) {
+  for (const Field& field : table.type->fields) {
+    if (field.async_class.empty()) continue;
+    diagnostics
+        .error(field.place,
+               fmt::format("'{}::{}' holds its own '{}', whose [[async]] methods would run inline",
+                           table.type->name, field.name, field.async_class))
+        .note("only the object that app.add builds is asynchronous, and a copy of it is not")
+        .fix("refer to that one, as in", fmt::format("{}& {};", field.async_class, field.name));
+  }
+}
+
 void check_visible(const Table& table, const Unit& unit, Diagnostics& diagnostics) {
   const Class& type = *table.type;
   if (!type.obstacle.empty()) {
@@ -126,6 +139,7 @@ void check_table(Table& table, const Unit& unit, Diagnostics& diagnostics) {
                       field.title()));
     }
   }
+  check_held_objects(table, diagnostics);
   check_job_names(table, diagnostics);
   check_async(table, diagnostics);
   check_durable(table, unit, diagnostics);
@@ -135,9 +149,11 @@ void check_table(Table& table, const Unit& unit, Diagnostics& diagnostics) {
 
 std::vector<Table> check(Unit& unit, TimePoint now, Diagnostics& diagnostics) {
   for (Class& type : unit.storage) {
-    check_arguments(type.annotations, Target::class_, now, diagnostics);
-    for (Method& m : type.methods) check_arguments(m.annotations, Target::method, now, diagnostics);
-    for (Field& f : type.fields) check_arguments(f.annotations, Target::field, now, diagnostics);
+    check_arguments(type.annotations, Target::class_, unit.wrappers, now, diagnostics);
+    for (Method& m : type.methods)
+      check_arguments(m.annotations, Target::method, unit.wrappers, now, diagnostics);
+    for (Field& f : type.fields)
+      check_arguments(f.annotations, Target::field, unit.wrappers, now, diagnostics);
   }
   std::vector<Table> tables = inherit(unit.classes);
   std::erase_if(tables, [](const Table& table) {

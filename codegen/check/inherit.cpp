@@ -79,7 +79,7 @@ void find_rivals(std::vector<TableMethod>& methods) {
     return a == b && a.find('?') == std::string::npos;
   };
   for (TableMethod& method : methods) {
-    if (method.async() == nullptr) continue;
+    if (method.overridden_for() == nullptr) continue;
     for (auto [other, last] = virtual_by_name.equal_range(method->name); other != last; ++other) {
       const TableMethod& rival = *other->second;
       if (rival.owner != method.owner &&
@@ -164,7 +164,9 @@ class Flattener {
     std::unordered_map<std::string_view, std::vector<const TableMethod*>> inherited_by_name;
     methods.reserve(methods.size() + type.methods.size());  // So that these pointers stay valid.
     for (const TableMethod& method : methods) inherited_by_name[method->name].push_back(&method);
-    const Annotation* class_async = find(flat.table.annotations, "async");
+    Annotations of_class = flat.table.annotations;
+    std::erase_if(of_class,
+                  [](const Annotation& one) { return one.name != "async" && !one.wraps; });
 
     for (const Method& method : type.methods) {
       TableMethod entry{{&method, &type, method.annotations, method.access}};
@@ -174,9 +176,8 @@ class Flattener {
         flat.overridden.insert(inherited->declared);
       }
       entry.is_virtual = method.is_virtual || !overridden.empty();
-      if (class_async != nullptr && method.access == Access::public_ && !method.is_operator &&
-          method.obstacle != "deleted") {
-        merge(entry.annotations, {*class_async});
+      if (method.access == Access::public_ && !method.is_operator && method.obstacle != "deleted") {
+        merge(entry.annotations, of_class);
       }
       methods.push_back(std::move(entry));
     }

@@ -12,13 +12,15 @@ namespace mainspring::codegen {
 
 enum class Target { class_, method, field };
 
-/// Gives built-in annotations their keys in snake case, and drops those that are on a wrong target.
-void check_arguments(Annotations& annotations, Target target, TimePoint now,
-                     Diagnostics& diagnostics);
+/// Gives built-in annotations their keys in snake case, marks those that wrap, and drops those that
+/// are on a wrong target.
+void check_arguments(Annotations& annotations, Target target, std::span<const std::string> wrappers,
+                     TimePoint now, Diagnostics& diagnostics);
 
 /// A table for each of `classes`, which may have no annotation at all.
 std::vector<Table> inherit(std::span<const Class* const> classes);
 
+/// Also for the methods that an attribute wraps.
 void check_async(const Table& table, Diagnostics& diagnostics);
 
 /// Also lists the shapes that the table needs.

@@ -15,14 +15,32 @@ void ScanOptions::add_to(Command& command) {
   command.options.push_back({"--namespace", "NAME",
                              "Put your own attributes [[NAME::...]] in the tables",
                              &user_namespaces});
+  command.options.push_back(
+      {"--around", "NAME",
+       "Let interceptors wrap the methods that have your own attribute [[NAME]]", &wrappers});
   command.compiler_flags = &compiler_flags;
 }
 
 ScanRequest ScanOptions::request(const std::string& input, Flags flags) const {
-  for (const std::string& name : user_namespaces) {
+  const auto is_name = [](std::string_view name) {
     const std::vector<Token> tokens = tokenise(name);
-    if (tokens.size() != 1 || tokens[0].kind != Token::Kind::identifier || !tokens[0].is(name) ||
-        name == "mainspring") {
+    return tokens.size() == 1 && tokens[0].kind == Token::Kind::identifier && tokens[0].is(name) &&
+           name != "mainspring";
+  };
+  std::vector<std::string> namespaces = user_namespaces;
+  for (const std::string& name : wrappers) {
+    const std::size_t colons = name.find("::");
+    if (colons == std::string::npos || !is_name(name.substr(0, colons)) ||
+        !is_name(name.substr(colons + 2))) {
+      throw Error(
+          fmt::format("--around '{}': give one attribute of your own with its namespace, such as "
+                      "myapp::timed, and repeat the option for more",
+                      name));
+    }
+    if (!contains(namespaces, name.substr(0, colons))) namespaces.push_back(name.substr(0, colons));
+  }
+  for (const std::string& name : user_namespaces) {
+    if (!is_name(name)) {
       throw Error(
           fmt::format("--namespace '{}': give one name of your own, such as myapp for "
                       "[[myapp::route]], and repeat the option for more",
@@ -32,7 +50,8 @@ ScanRequest ScanOptions::request(const std::string& input, Flags flags) const {
   flags.add(compiler_flags);
   return {.input = input,
           .flags = std::move(flags),
-          .user_namespaces = user_namespaces,
+          .user_namespaces = std::move(namespaces),
+          .wrappers = wrappers,
           .components = components};
 }
 

@@ -13,6 +13,7 @@ struct ScanOptions {
   std::vector<std::string> compiler_flags;
   std::vector<std::string> components;
   std::vector<std::string> user_namespaces;
+  std::vector<std::string> wrappers;
 
   void add_to(Command& command);
   /// With `flags` before the command line's own.

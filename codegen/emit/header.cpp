@@ -92,7 +92,7 @@ std::string emit_header(const Unit& unit, std::span<const Table> tables,
       emit_shapes(code, table, unit);
       emit_subclass(code, table);
     }
-    emit_table(code, table);
+    emit_table(code, table, unit);
   }
   emit_group(code, *unit.input, tables);
   code.blank();

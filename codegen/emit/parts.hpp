@@ -52,6 +52,6 @@ std::string parameter_type(const Table& table, std::size_t method, std::size_t p
 void emit_members(Code& code, const Table& table);
 void emit_shapes(Code& code, const Table& table, const Unit& unit);
 void emit_subclass(Code& code, const Table& table);
-void emit_table(Code& code, const Table& table);
+void emit_table(Code& code, const Table& table, const Unit& unit);
 
 }  // namespace mainspring::codegen

@@ -38,16 +38,23 @@ void emit_override(Code& code, const Table& table, std::size_t index) {
         "    mainspring_site_{}.store(::mainspring::reflect::detail::Codec<Self>::encode({}));",
         index, each("mainspring_{0}"));
   } else {
-    code.line("    return mainspring_site_{}.call(", index);
-    const std::string capture =
-        ",\n         mainspring_owned_{0} = "
-        "::mainspring::reflect::detail::Argument<decltype(mainspring_{0}), " +
-        each("decltype(mainspring_{0})") +
-        ">(\n             static_cast<decltype(mainspring_{0})&&>(mainspring_{0}))";
-    code.line("        [this{}]() mutable {{", each(capture, ""));
-    code.line("          return this->mainspring_body_{}({});", index,
-              each("mainspring_owned_{0}.lend()"));
-    code.line("        }});");
+    // The compiler checks a template's parameters, where the user has asked for retries.
+    const bool copies = std::ranges::all_of(method->parameters, &Parameter::can_be_copied) ||
+                        (method.async() != nullptr && method.async()->find("retries") != nullptr);
+    code.line("    using mainspring_call = ::mainspring::reflect::detail::{}<",
+              method.async() != nullptr ? "OwningCall" : "BorrowingCall");
+    code.line("        &Subclass::mainspring_body_{}, ::mainspring::reflect::detail::Copying::{},",
+              index, copies ? "possible" : "unknown");
+    code.line("        {}Subclass{}{}>;", method->is_const ? "const " : "",
+              method.async() != nullptr ? "" : ", " + result,
+              each(", decltype(mainspring_{0})", ""));
+    if (method.async() != nullptr) {
+      code.line("    return mainspring_site_{}.call(mainspring_call(this{}));", index,
+                each(",\n        static_cast<{1}&&>(mainspring_{0})", ""));
+    } else {
+      code.line("    return mainspring_call(this{}).through(mainspring_site_{});",
+                each(", mainspring_{0}", ""), index);
+    }
   }
   code.line("  }}");
 }
@@ -58,24 +65,23 @@ void emit_subclass(Code& code, const Table& table) {
   const std::string& self = table.type->spelling;
   code.blank();
   code.line("{}", template_head(table));
-  code.line("class mainspring::reflect::detail::Subclass<{0}> final : public {0} {{", self);
+  code.line("class mainspring::reflect::detail::Subclass<{0}> final", self);
+  code.line("    : public ::mainspring::reflect::detail::Built<{}> {{", self);
   code.line("  using Self = {};", self);
   code.line("  using Members = ::mainspring::reflect::detail::Members<Self>;");
   code.blank();
   code.line(" public:");
-  code.line("  using Self::Self;");
-  // Copying is not inherited, and would leave a virtual base out.
-  if (std::none_of(table.bases.begin(), table.bases.end(), [](auto& b) { return b.is_virtual; })) {
+  code.line("  using ::mainspring::reflect::detail::Built<Self>::Built;");
+  // Copying would leave a virtual base out.
+  if (std::ranges::any_of(table.bases, &Base::is_virtual)) {
     code.line("  template <::mainspring::reflect::detail::Copies<Self> Original>");
-    code.line(
-        "  explicit Subclass(Original&& original_) : Self(static_cast<Original&&>(original_)) "
-        "{{}}");
+    code.line("  explicit Subclass(Original&&) = delete;");
   }
   code.blank();
   code.line("  // Callers read the sites, so they share no cache line with what workers write.");
   code.line("  char mainspring_gap_[64] = {{}};");
   for (std::size_t i = 0; i < table.methods.size(); ++i) {
-    if (table.methods[i].async() != nullptr) emit_override(code, table, i);
+    if (table.methods[i].overridden_for() != nullptr) emit_override(code, table, i);
   }
   code.line("}};");
 }

@@ -88,7 +88,7 @@ void emit_method(Code& code, const Table& table, std::size_t index) {
             string_literal(method->result.written));
   emit_common_fields(code, method, fmt::format("method_{}", index));
   if (method->is_const) code.line("       .is_const = true,");
-  if (method.async() != nullptr && table.has_subclass()) {
+  if (method.overridden_for() != nullptr && table.has_subclass()) {
     code.line("       .call = Members::method_{}::call,", index);
     code.line("       .call_body = detail::MethodOf<Self, &Managed::mainspring_body_{}>::call,",
               index);
@@ -119,6 +119,15 @@ void emit_fields(Code& code, const Table& table) {
     code.line("       .address = Members::field_{}::address}},", i);
   }
   code.line("  }};");
+}
+
+// Returns the name of the array, or "{}" for none.
+std::string_view emit_names(Code& code, std::string_view array, const auto& names) {
+  if (names.empty()) return "{}";
+  code.line("  static constexpr std::string_view {}[] = {{", array);
+  for (const std::string& name : names) code.line("      {},", string_literal(name));
+  code.line("  }};");
+  return array;
 }
 
 void emit_needs(Code& code, const Table& table) {
@@ -161,7 +170,7 @@ void emit_guards(Code& code, const Table& table) {
                         "{}: name it as a base, or as the template argument that is the base",
                         possible->name, type.name));
   }
-  if (table.is_template() && table.is_abstract && table.has_async()) {
+  if (table.is_template() && table.is_abstract && table.has_overrides()) {
     require(
         "std::is_abstract_v<Self>",
         fmt::format("the async methods of {} would run inline, as the scan took it for abstract: "
@@ -201,13 +210,14 @@ void emit_members(Code& code, const Table& table) {
   code.line("}};");
 }
 
-void emit_table(Code& code, const Table& table) {
+void emit_table(Code& code, const Table& table, const Unit& unit) {
   code.blank();
   code.line("{}", template_head(table));
   code.line("struct mainspring::reflect::Table<{}> {{", table.type->spelling);
   code.line("  using Self = {};", table.type->spelling);
   code.line("  using Members = detail::Members<Self>;");
   code.line("  using Managed = {};", table.has_subclass() ? "detail::Subclass<Self>" : "Self");
+  code.line("  using Added = {};", table.has_subclass() ? "detail::Built<Self>" : "Self");
   if (table.is_in_group() && table.constructor_problem.empty()) emit_needs(code, table);
 
   for (std::size_t i = 0; i < table.methods.size(); ++i) emit_method_parts(code, table, i);
@@ -221,9 +231,12 @@ void emit_table(Code& code, const Table& table) {
 
   code.blank();
   const std::string annotations = emit_annotations(code, table.annotations, "class");
-  code.line("  static constexpr Class info{{{}, {}, {}, {}, {}}};",
+  const std::string_view wrappers = emit_names(code, "wrappers", unit.wrappers);
+  const std::string_view unread = emit_names(code, "unread", unit.unread);
+  code.line("  static constexpr Class info{{{}, {}, {}, {}, {}, {}, {}}};",
             string_literal(table.type->name), annotations, table.methods.empty() ? "{}" : "methods",
-            table.fields.empty() ? "{}" : "fields", location_of(table.type->place));
+            table.fields.empty() ? "{}" : "fields", location_of(table.type->place), wrappers,
+            unread);
   code.line("}};");
 }
 

@@ -8,7 +8,9 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+
 #include <string_view>
 #include <vector>
 
@@ -40,6 +42,8 @@ struct Annotation {
   Place place{};
   /// An argument has no value, which has been reported.
   bool is_incomplete = false;
+  /// `--around` names it.
+  bool wraps = false;
 
   [[nodiscard]] bool is_built_in() const { return contains(built_in_attributes, name); }
   [[nodiscard]] const Argument* find(std::string_view key) const {
@@ -109,6 +113,8 @@ struct Parameter {
   Type type;
   Place place;
   bool has_default = false;
+  /// For one of a virtual method: nothing in its type stops a copy from compiling.
+  bool can_be_copied = false;
 };
 
 /// What methods and fields share.
@@ -156,6 +162,8 @@ struct Field : Member {
   Type type{};
   /// False for a reference, a bit-field or a thread_local.
   bool is_addressable = true;
+  /// The class with async methods that it holds by value, if any.
+  std::string async_class{};
 };
 
 /// Neither a copy, a move nor a deleted one.
@@ -240,6 +248,9 @@ struct Unit {
   /// By spelling.
   std::map<std::string, Shape> shapes{};
   std::vector<std::string> files_read{};
+  /// As `reflect::Class` has them.
+  std::vector<std::string> wrappers{};
+  std::set<std::string> unread{};
 };
 
 }  // namespace mainspring::codegen

@@ -24,6 +24,11 @@ struct TableMethod : Inherited<Method> {
   const Class* rival = nullptr;
 
   [[nodiscard]] const Annotation* async() const { return find(annotations, "async"); }
+  /// The annotation for which the subclass overrides it: `async`, or else one that wraps.
+  [[nodiscard]] const Annotation* overridden_for() const {
+    const auto wrapping = std::ranges::find(annotations, true, &Annotation::wraps);
+    return async() != nullptr || wrapping == annotations.end() ? async() : &*wrapping;
+  }
   [[nodiscard]] bool is_durable() const {
     const Argument* durable = async() != nullptr ? async()->find("durable") : nullptr;
     return durable != nullptr && durable->value == Value(true);
@@ -62,11 +67,11 @@ struct Table {
   [[nodiscard]] bool is_in_group() const {
     return is_component() && !is_abstract && !is_template();
   }
-  [[nodiscard]] bool has_async() const {
-    return std::any_of(methods.begin(), methods.end(),
-                       [](const TableMethod& method) { return method.async() != nullptr; });
+  [[nodiscard]] bool has_async() const { return std::ranges::any_of(methods, &TableMethod::async); }
+  [[nodiscard]] bool has_overrides() const {
+    return std::ranges::any_of(methods, &TableMethod::overridden_for);
   }
-  [[nodiscard]] bool has_subclass() const { return !is_abstract && has_async(); }
+  [[nodiscard]] bool has_subclass() const { return !is_abstract && has_overrides(); }
 };
 
 }  // namespace mainspring::codegen

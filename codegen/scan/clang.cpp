@@ -17,6 +17,15 @@ std::string take(CXString text) {
   return result;
 }
 
+std::vector<CXType> template_arguments(CXType type) {
+  std::vector<CXType> arguments;
+  for (int i = 0; i < clang_Type_getNumTemplateArguments(type); ++i) {
+    const CXType argument = clang_Type_getTemplateArgumentAsType(type, static_cast<unsigned>(i));
+    if (argument.kind != CXType_Invalid) arguments.push_back(argument);
+  }
+  return arguments;
+}
+
 std::vector<CXCursor> children_of(CXCursor cursor) {
   std::vector<CXCursor> children;
   clang_visitChildren(

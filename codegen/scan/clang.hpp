@@ -25,6 +25,8 @@ inline std::string id_of(CXCursor cursor) { return take(clang_getCursorUSR(curso
 inline bool is_null(CXCursor cursor) { return clang_Cursor_isNull(cursor) != 0; }
 
 std::vector<CXCursor> children_of(CXCursor cursor);
+/// Those that are types.
+std::vector<CXType> template_arguments(CXType type);
 std::vector<CXCursor> parameters_of(CXCursor function);
 bool has_child(CXCursor cursor, CXCursorKind kind);
 /// A class, struct or union, or a template of one.

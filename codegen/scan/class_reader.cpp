@@ -215,11 +215,47 @@ class ClassReader {
     member.access = access_of(cursor);
   }
 
+  // The class with async methods that `type` is, or that it holds as a standard container does.
+  std::string async_class_in(CXType type) {
+    const CXType canonical = clang_getCanonicalType(type);
+    if (canonical.kind == CXType_ConstantArray)
+      return async_class_in(clang_getArrayElementType(canonical));
+    if (canonical.kind != CXType_Record) return {};
+    const CXCursor declaration = clang_getTypeDeclaration(canonical);
+    std::string name = qualified_name(declaration);
+    if (!name.starts_with("std::")) return has_async(body_of(declaration)) ? name : "";
+    constexpr std::array containers{
+        "std::optional", "std::variant", "std::pair", "std::tuple", "std::array",
+        "std::vector",   "std::deque",   "std::list", "std::map",   "std::unordered_map"};
+    if (!contains(containers, name)) return {};
+    for (const CXType argument : template_arguments(canonical)) {
+      if (name = async_class_in(argument); !name.empty()) return name;
+    }
+    return {};
+  }
+
+  bool has_async(CXCursor body) {
+    if (is_null(body)) return false;
+    const std::string id = id_of(body);
+    if (const auto [known, is_new] = has_async_.try_emplace(id); !is_new) return known->second;
+    const auto is_async = [this](CXCursor cursor) {
+      if (kind_of(cursor) == CXCursor_CXXBaseSpecifier) {
+        return has_async(
+            body_of(clang_getTypeDeclaration(clang_getCanonicalType(clang_getCursorType(cursor)))));
+      }
+      return clang_CXXMethod_isVirtual(cursor) != 0 &&
+             find(annotations_of(cursor), "async") != nullptr;
+    };
+    return has_async_[id] = find(annotations_of(body), "async") != nullptr ||
+                            std::ranges::any_of(children_of(body), is_async);
+  }
+
   Field read_field(CXCursor cursor) {
     Field field;
     read_common(field, cursor);
     field.type = types_.read(clang_getCursorType(cursor));
     field.is_static = kind_of(cursor) == CXCursor_VarDecl;
+    field.async_class = async_class_in(clang_getCursorType(cursor));
     field.is_addressable = clang_Cursor_isBitField(cursor) == 0 && !field.type.is_reference() &&
                            clang_getCursorTLSKind(cursor) == CXTLS_None;
     return field;
@@ -252,8 +288,10 @@ class ClassReader {
     }
     method.result = types_.read(clang_getCursorResultType(cursor));
     method.function_type = spelling_of(type);
-    if (clang_Type_getCXXRefQualifier(type) == CXRefQualifier_LValue) {
-      method.qualifier = Method::Qualifier::lvalue;
+    if (const CXRefQualifierKind kind = clang_Type_getCXXRefQualifier(type);
+        kind != CXRefQualifier_None) {
+      method.qualifier =
+          kind == CXRefQualifier_LValue ? Method::Qualifier::lvalue : Method::Qualifier::rvalue;
     }
     method.is_static = clang_CXXMethod_isStatic(cursor) != 0;
     method.is_const = clang_CXXMethod_isConst(cursor) != 0;
@@ -265,6 +303,9 @@ class ClassReader {
                          head.find("noexcept(false)") == std::string::npos;
     method.is_operator = tokenise(method.name).front().is("operator");
     method.obstacle = why_uncallable(cursor, head);
+    for (unsigned i = 0; method.is_virtual && i < method.parameters.size(); ++i) {
+      method.parameters[i].can_be_copied = types_.can_copy(clang_getArgType(type, i));
+    }
     if (method.is_virtual && method.result.kind == Type::Kind::nothing && wants_shapes_) {
       for (int i = 0; i < clang_getNumArgTypes(type); ++i) {
         types_.read_shapes(clang_getArgType(type, static_cast<unsigned>(i)), unit_.shapes);
@@ -302,6 +343,7 @@ class ClassReader {
   bool wants_shapes_ = any_durable();
   TypeReader types_;
   std::unordered_map<std::string, Class*> by_key_;
+  std::unordered_map<std::string, bool> has_async_;
   /// A template may derive from another instance of itself.
   std::set<std::string> open_;
 };

@@ -150,6 +150,20 @@ AttributeKind classify(std::string_view name, std::span<const std::string> user_
                                                                  : AttributeKind::foreign;
 }
 
+std::set<std::string> unread_attributes(std::string_view text,
+                                        std::span<const std::string> user_namespaces) {
+  std::set<std::string> names;
+  if (!may_have_attributes(text)) return names;
+  for (const Site& site : outline_of(text).sites) {
+    const std::string_view scope = std::string_view(site.name).substr(0, site.name.find("::"));
+    if (scope != site.name && !contains(vendors, without_underscores(scope)) &&
+        classify(site.name, user_namespaces) == AttributeKind::foreign) {
+      names.insert(site.name);
+    }
+  }
+  return names;
+}
+
 std::string describe_unknown(std::string_view name, std::span<const std::string> user_namespaces) {
   const std::string message = "unknown attribute '" + std::string(name) + "'";
   const std::string_view bare = without_own_namespace(name);

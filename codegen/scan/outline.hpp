@@ -2,6 +2,7 @@
 
 #include "scan/lexer.hpp"
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -54,6 +55,10 @@ enum class AttributeKind {
 bool may_be_macro(std::string_view name);
 
 AttributeKind classify(std::string_view name, std::span<const std::string> user_namespaces);
+
+/// The attributes in `text` whose namespace is neither a vendor's nor one that the user named.
+std::set<std::string> unread_attributes(std::string_view text,
+                                        std::span<const std::string> user_namespaces);
 
 /// Says that a misspelt or unknown attribute does not exist, and what may have been meant.
 std::string describe_unknown(std::string_view name, std::span<const std::string> user_namespaces);

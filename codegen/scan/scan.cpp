@@ -66,6 +66,11 @@ class Scanner {
           relevant.insert(annotation.place.source);
       }
     }
+    unit_.wrappers = request_.wrappers;
+    for (const Source* source : relevant) {
+      if (source != nullptr)
+        unit_.unread.merge(unread_attributes(source->text(), request_.user_namespaces));
+    }
     for (const Diagnostic& diagnostic : anywhere.all()) {
       if (relevant.contains(diagnostic.place.source)) diagnostics_.add(diagnostic);
     }

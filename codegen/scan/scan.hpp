@@ -15,6 +15,8 @@ struct ScanRequest {
   std::string output{};
   Flags flags{};
   std::vector<std::string> user_namespaces{};
+  /// The attributes, in those namespaces, that wrap calls.
+  std::vector<std::string> wrappers{};
   /// Classes to treat as if they were marked [[component]].
   std::vector<std::string> components{};
   /// Empty for no cache.

@@ -65,15 +65,6 @@ Type::Kind kind_of(CXType canonical) {
   }
 }
 
-std::vector<CXType> template_arguments(CXType type) {
-  std::vector<CXType> arguments;
-  for (int i = 0; i < clang_Type_getNumTemplateArguments(type); ++i) {
-    const CXType argument = clang_Type_getTemplateArgumentAsType(type, static_cast<unsigned>(i));
-    if (argument.kind != CXType_Invalid) arguments.push_back(argument);
-  }
-  return arguments;
-}
-
 std::vector<CXCursor> fields_of(CXType record) {
   std::vector<CXCursor> fields;
   clang_Type_visitFields(
@@ -189,6 +180,36 @@ TypeReader::Traits TypeReader::traits_of(CXCursor body) {
     traits.is_coroutine |= name_of(child) == "promise_type";
   }
   return traits_[id] = traits;
+}
+
+bool TypeReader::can_copy(CXType type) {
+  const CXType canonical = clang_getCanonicalType(type);
+  const Type::Kind kind = kind_of(canonical);
+  if (kind == Type::Kind::array) return can_copy(clang_getArrayElementType(canonical));
+  if (kind != Type::Kind::record) return kind != Type::Kind::dependent;
+  // The entry is made first, since a struct may hold a container of itself.
+  const std::string spelling = spelling_of(canonical);
+  if (const auto [known, is_new] = copyable_.try_emplace(spelling, true); !is_new)
+    return known->second;
+  const CXCursor declaration = clang_getTypeDeclaration(canonical);
+  const std::string name = qualified_name(declaration);
+  if (contains(
+          std::array{"std::shared_ptr", "std::weak_ptr", "std::function", "std::reference_wrapper"},
+          name))
+    return true;
+
+  const CXCursor body = body_of(declaration);
+  std::vector<CXType> parts = template_arguments(canonical);
+  if (!name.starts_with("std::") && !is_null(body)) {
+    for (const CXCursor field : fields_of(canonical)) parts.push_back(clang_getCursorType(field));
+    for (const CXCursor child : children_of(body)) {
+      if (codegen::kind_of(child) == CXCursor_CXXBaseSpecifier)
+        parts.push_back(clang_getCursorType(child));
+    }
+  }
+  return copyable_[spelling] =
+             !is_null(body) && !traits_of(body).is_move_only &&
+             std::ranges::all_of(parts, [this](CXType part) { return can_copy(part); });
 }
 
 void TypeReader::read_shapes(CXType type, std::map<std::string, Shape>& shapes) {

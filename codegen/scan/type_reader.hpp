@@ -19,6 +19,9 @@ class TypeReader {
   /// Adds the shape of every struct and enumeration that can be reached from `type`.
   void read_shapes(CXType type, std::map<std::string, Shape>& shapes);
 
+  /// Errs towards false. A container of move-only things claims that it can be copied.
+  bool can_copy(CXType type);
+
  private:
   struct Traits {
     bool is_polymorphic = false;
@@ -31,6 +34,7 @@ class TypeReader {
   Traits traits_of(CXCursor body);
 
   std::unordered_map<std::string, Traits> traits_;
+  std::unordered_map<std::string, bool> copyable_;
 };
 
 }  // namespace mainspring::codegen

@@ -115,7 +115,8 @@ class AdminProcessor final : public Admin {
   explicit AdminProcessor(AdminOptions options) : options_(std::move(options)) {}
 
   void attach(App& app) override {
-    if (!url_.empty()) throw Error("this admin is in use already; make one for each App");
+    if (!url_.empty())
+      throw Error("this admin is in use already; make one for each App", ErrorCode::wrong_state);
     AdminOptions options = read_options(options_, app.config());
     if (!options.enabled) return;
     const bool makes_token = options.token.empty();

@@ -16,7 +16,9 @@ std::vector<TimePoint> forecast(const App& app, const Job& job, const JobStatus&
       runs == 0 || policy.options.hands_off ? Duration::zero() : status.total_run_time / runs;
   const bool is_delay = std::holds_alternative<Trigger::FixedDelay>(status.trigger.rule());
   // An overdue slot, or what may be a retry, says nothing of the slots after it.
-  if (first && (status.overdue || (is_failing(status) && policy.options.retries != 0))) count = 1;
+  if (first && (status.overdue || status.last_result == RunResult::postponed ||
+                (status.is_failing() && policy.options.retries != 0)))
+    count = 1;
 
   std::vector<TimePoint> slots;
   Duration slot = first ? first->time_since_epoch() : timetable.next_run(timetable.first(now));

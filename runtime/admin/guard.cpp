@@ -64,7 +64,8 @@ void require_token(const Request& request, std::string_view token) {
 std::string make_token() {
   std::array<std::uint64_t, 2> bits{};
   if (::getentropy(bits.data(), sizeof bits) != 0) {
-    throw Error("the system gives no random bytes for an admin token; set the option `token`");
+    throw Error("the system gives no random bytes for an admin token; set the option `token`",
+                ErrorCode::other);
   }
   return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
 }

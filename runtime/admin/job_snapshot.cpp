@@ -11,15 +11,10 @@ bool contains_word(std::string_view text, std::string_view part) {
 
 }  // namespace
 
-bool is_failing(const JobStatus& status) noexcept {
-  return status.last_result.value_or(RunResult::succeeded) != RunResult::succeeded &&
-         status.state != JobState::paused;
-}
-
 Condition condition_of(const JobStatus& status) noexcept {
   if (status.stuck) return Condition::stuck;
   if (status.overdue) return Condition::overdue;
-  if (is_failing(status)) return Condition::failing;
+  if (status.is_failing()) return Condition::failing;
   if (status.state == JobState::paused) return Condition::paused;
   if (status.state == JobState::running) return Condition::running;
   return status.state == JobState::scheduled ? Condition::scheduled : Condition::finished;

@@ -13,8 +13,6 @@ enum class Condition { stuck, overdue, failing, running, scheduled, paused, fini
 inline constexpr auto condition_names = std::to_array<std::string_view>(
     {"stuck", "overdue", "failing", "running", "scheduled", "paused", "finished"});
 
-/// Its last run failed or timed out, and nobody has paused it.
-bool is_failing(const JobStatus& status) noexcept;
 Condition condition_of(const JobStatus& status) noexcept;
 std::string_view to_string(Condition condition) noexcept;
 

@@ -101,7 +101,7 @@ void add_job(Samples& samples, const std::string& label, const JobStatus& job) {
   add("job_stuck", "1 if a run does not end.", job.stuck);
   add("job_overdue", "1 if a slot has long passed and its run has not started.", job.overdue);
   add("job_failing", "1 if the last run failed or timed out, and the job is not paused.",
-      is_failing(job));
+      job.is_failing());
   if (job.last_run) {
     add("job_last_duration_seconds", "How long the last run took.",
         seconds(job.last_run->finished - job.last_run->started));

@@ -14,7 +14,7 @@ constexpr Duration sweep_period = std::chrono::seconds(10);
 
 void count(Totals& totals, const JobEvent& event) noexcept {
   if (event.kind == Kind::started) totals.lateness.add(event.lateness);
-  if (event.kind == Kind::finished || event.kind == Kind::failed) {
+  if (event.kind == Kind::finished || event.kind == Kind::failed || event.kind == Kind::postponed) {
     totals.duration.add(event.duration);
   }
   if (event.kind == Kind::failed) ++totals.failures;
@@ -41,9 +41,10 @@ void note(History& history, const JobEvent& event) {
   }
   run.duration = event.duration;
   const bool timed_out = known && known->result == RunResult::timed_out;
-  run.result = event.error ? RunResult::failed
-               : timed_out ? RunResult::timed_out
-                           : RunResult::succeeded;
+  run.result = event.error                     ? RunResult::failed
+               : timed_out                     ? RunResult::timed_out
+               : event.kind == Kind::postponed ? RunResult::postponed
+                                               : RunResult::succeeded;
   if (!known) history.add(fresh);
 }
 
@@ -155,7 +156,8 @@ History Recorder::watch(const JobStatus& job) {
   if (is_new && job.last_run && job.running == 0) {
     const auto& [scheduled, started, finished] = *job.last_run;
     history.add({scheduled, started, finished - started, job.last_result});
-    if (job.last_result != RunResult::succeeded) history.add_error(job.last_error, finished);
+    if (job.last_result == RunResult::failed || job.last_result == RunResult::timed_out)
+      history.add_error(job.last_error, finished);
   }
   return history;
 }

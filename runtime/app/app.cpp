@@ -61,6 +61,21 @@ void App::remove_object(const void* identity) { core().remove(identity); }
 void App::remove(std::string_view instance) { core().remove(instance); }
 void App::use(std::shared_ptr<PostProcessor> processor) { core().use(std::move(processor)); }
 
+void App::around(Interceptor interceptor) {
+  if (!interceptor) throw Error("around needs a function");
+  core().around({{}, std::make_shared<Interceptor>(std::move(interceptor))});
+}
+
+void App::around(std::string attribute, Interceptor interceptor) {
+  if (!interceptor) throw Error("around needs a function");
+  if (attribute.find("::") == std::string::npos) {
+    throw Error(
+        "around needs an attribute of your own with its namespace, such as \"shop::timed\", not '" +
+        attribute + "'");
+  }
+  core().around({std::move(attribute), std::make_shared<Interceptor>(std::move(interceptor))});
+}
+
 Job App::schedule(std::string name, Trigger trigger, JobBody body, JobOptions options) {
   if (!body) throw Error("the job '" + name + "' has no body");
   Job job = core().locked([&] {
@@ -82,7 +97,7 @@ std::optional<Job> App::find_job(std::string_view name) const {
 
 Job App::job(std::string_view name) const {
   if (std::optional<Job> found = find_job(name)) return *std::move(found);
-  throw Error(detail::no_such_job(name, core().services().scheduler));
+  throw Error(detail::no_such_job(name, core().services().scheduler), ErrorCode::not_found);
 }
 
 std::vector<Job> App::jobs() const { return core().services().scheduler.jobs(); }
@@ -130,7 +145,11 @@ void App::on_log(LogHandler handler) {
 }
 void App::on_job_event(JobListener listener) {
   if (!listener) throw Error("on_job_event needs a function");
-  core().services().environment->events.listeners.append(std::move(listener));
+  core().services().environment->events.job_listeners.append(std::move(listener));
+}
+void App::on_run_event(JobListener listener) {
+  if (!listener) throw Error("on_run_event needs a function");
+  core().services().environment->events.run_listeners.append(std::move(listener));
 }
 void App::add_error_handler(std::string name, ErrorHandler handler) {
   core().add_error_handler(std::move(name), std::move(handler));

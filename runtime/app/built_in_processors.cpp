@@ -2,7 +2,7 @@
 
 #include "app/names.hpp"
 #include "config/app_settings.hpp"
-#include "config/job_spec.hpp"
+#include "config/run_options.hpp"
 #include "invoke/endpoint.hpp"
 
 namespace mainspring::detail {
@@ -10,11 +10,6 @@ namespace {
 
 using reflect::Annotation;
 using reflect::Method;
-
-std::string place_of(const Annotation& annotation) {
-  const auto& [file, line, column] = annotation.location;
-  return std::string(file) + ":" + std::to_string(line) + ":" + std::to_string(column);
-}
 
 template <class F>
 auto at(const Annotation& annotation, F work) {
@@ -25,6 +20,7 @@ std::string executor_of(const Object& object, const Annotation& annotation) {
   return object.resolve(annotation.get<std::string_view>("executor").value_or(""));
 }
 
+// Of any other annotation than `scheduled`, only those with a run key.
 std::vector<Setting> settings_of(const Annotation& annotation, const Config& config,
                                  const Config::Overrides& overrides) {
   std::vector<Setting> settings;
@@ -36,6 +32,7 @@ std::vector<Setting> settings_of(const Annotation& annotation, const Config& con
     }
   };
   for (const auto& [key, value] : annotation.arguments) {
+    if (annotation.name != "scheduled" && !is_run_key(key)) continue;
     settings.push_back({std::string(key), std::visit(own, value), place_of(annotation)});
     fill_setting(settings.back(), config, overrides);
   }
@@ -52,9 +49,9 @@ JobBody call_of(void* object, const Method& method, Method::Call call) {
     void* argument = const_cast<std::stop_token*>(&run.stop);
     return call(object, &argument, nullptr);
   };
-  if (method.parameters.empty()) return {plain, object};
-  if (method.parameters.front().type.is<Run>()) return {with_run, object};
-  return {with_token, object};
+  if (method.parameters.empty()) return plain;
+  if (method.parameters.front().type.is<Run>()) return with_run;
+  return with_token;
 }
 
 class SerialProcessor final : public PostProcessor {
@@ -74,31 +71,47 @@ class SerialProcessor final : public PostProcessor {
   }
 };
 
-class AsyncProcessor final : public PostProcessor {
+// The App has no other kind.
+ManagedObject& managed(Object& object) { return static_cast<ManagedObject&>(object); }
+
+/// Gives async and wrapped methods their sites.
+class CallProcessor final : public PostProcessor {
  public:
-  explicit AsyncProcessor(const BindDurable& bind_durable) : bind_durable_(bind_durable) {}
+  CallProcessor(const BindDurable& bind_durable, const JobRegistry& configured)
+      : bind_durable_(bind_durable), configured_(configured) {}
 
   void process(Object& object) override {
     for (const Method& method : object.type().methods) {
       if (!method.site) continue;
-      const Annotation& async = *method.annotation("async");
-      at(async, [&] {
-        CallSite site = object.open_site(object.name_of(method), executor_of(object, async));
-        if (async.get<bool>("durable").value_or(false)) {
-          if (!bind_durable_) {
-            throw Error(object.name_of(method) +
-                        " is durable, which needs a store: call app.use(mainspring::sqlite(path)) "
-                        "or app.use(mainspring::postgres(url)) before adding the object");
-          }
-          Endpoint::of(site).store = bind_durable_(object, method, site);
-        }
-        method.site(object.address()) = std::move(site);
-      });
+      const Annotation* async = method.annotation("async");
+      CallSite site =
+          async ? open_site(object, method, *async) : managed(object).open_inline_site(method);
+      Endpoint::of(site).chain = managed(object).chain_of(method);
+      method.site(object.address()) = std::move(site);
     }
   }
 
  private:
+  CallSite open_site(Object& object, const Method& method, const Annotation& async) const {
+    const RunOptions options =
+        call_options(object, method, configured_.config(), configured_.settings());
+    return at(async, [&] {
+      CallSite site = object.open_site(object.name_of(method), executor_of(object, async));
+      Endpoint::of(site).set_options(options);
+      if (!method.replay) return site;
+      if (!bind_durable_) {
+        throw Error(object.name_of(method) +
+                        " is durable, which needs a store: call app.use(mainspring::sqlite(path)) "
+                        "or app.use(mainspring::postgres(url)) before adding the object",
+                    ErrorCode::wrong_state);
+      }
+      Endpoint::of(site).store = bind_durable_(object, method, site);
+      return site;
+    });
+  }
+
   const BindDurable& bind_durable_;
+  const JobRegistry& configured_;
 };
 
 class SchedulingProcessor final : public PostProcessor {
@@ -113,7 +126,7 @@ class SchedulingProcessor final : public PostProcessor {
           name = object.qualify(at(annotation, [&] { return object.resolve(*given); }));
         }
         object.schedule(std::move(name), plan_for(object, method, &annotation),
-                        body_for(object, method));
+                        body_for(managed(object), method));
       }
     }
   }
@@ -123,11 +136,17 @@ class HookProcessor final : public PostProcessor {
  public:
   void process(Object& object) override {
     for (const Method& method : object.type().methods) {
-      if (method.annotation("on_start")) {
-        object.on_start(object.name_of(method), body_for(object, method));
+      const auto options_of = [&](const Annotation& hook) {
+        return override_run_options({},
+                                    settings_of(hook, object.app().config(), object.overrides()));
+      };
+      if (const Annotation* hook = method.annotation("on_start")) {
+        managed(object).on_start(object.name_of(method), body_for(managed(object), method),
+                                 options_of(*hook));
       }
-      if (method.annotation("on_stop")) {
-        object.on_stop(object.name_of(method), body_for(object, method));
+      if (const Annotation* hook = method.annotation("on_stop")) {
+        managed(object).on_stop(object.name_of(method), body_for(managed(object), method),
+                                options_of(*hook));
       }
     }
   }
@@ -135,9 +154,30 @@ class HookProcessor final : public PostProcessor {
 
 }  // namespace
 
-std::vector<std::shared_ptr<PostProcessor>> built_in_processors(const BindDurable& bind_durable) {
-  return {std::make_shared<SerialProcessor>(), std::make_shared<AsyncProcessor>(bind_durable),
+std::vector<std::shared_ptr<PostProcessor>> built_in_processors(const BindDurable& bind_durable,
+                                                                const JobRegistry& configured) {
+  return {std::make_shared<SerialProcessor>(),
+          std::make_shared<CallProcessor>(bind_durable, configured),
           std::make_shared<SchedulingProcessor>(), std::make_shared<HookProcessor>()};
+}
+
+std::string place_of(const Annotation& annotation) {
+  const auto& [file, line, column] = annotation.location;
+  return std::string(file) + ":" + std::to_string(line) + ":" + std::to_string(column);
+}
+
+RunOptions call_options(const Object& object, const Method& method, const Config& config,
+                        const AppSettings& settings) {
+  RunOptions options = override_run_options(
+      {}, settings_of(*method.annotation("async"), config, object.overrides()));
+  if (settings.calls.empty()) return options;
+  const std::string of_class = std::string(object.type().name) + "::" + std::string(method.name);
+  for (const std::string& name : {of_class, object.name_of(method)}) {
+    for (const CallSettings& entry : settings.calls) {
+      if (entry.id.name == name) options = override_run_options(options, entry.settings);
+    }
+  }
+  return options;
 }
 
 bool can_be_scheduled(const Method& method) noexcept {
@@ -147,25 +187,33 @@ bool can_be_scheduled(const Method& method) noexcept {
   return cannot_change && (type.is<Run>() || type.is<std::stop_token>());
 }
 
-JobBody body_for(const Object& object, const Method& method) {
-  // A durable method's run is its stored call.
-  const bool runs_in_place = method.call_body && !method.replay;
-  return call_of(object.address(), method, runs_in_place ? method.call_body : method.call);
+JobBody body_for(ManagedObject& object, const Method& method) {
+  // A durable method's run is its stored call, so its job only stores that.
+  if (method.replay) return call_of(object.address(), method, method.call);
+  return JobCall::bind(
+      call_of(object.address(), method, method.call_body ? method.call_body : method.call),
+      object.address(), *object.chain_of(method));
 }
 
 Object::Plan plan_for(const Object& object, const Method& method, const Annotation* scheduled) {
   return [&object, &method, scheduled](const Config& config) {
     JobSpec spec;
+    const Annotation* async = method.replay ? nullptr : method.annotation("async");
     if (scheduled) spec = read_job_spec(settings_of(*scheduled, config, object.overrides()));
     // The job does what the call would have done, so that its errors and retries are the job's.
-    if (method.call_body && !method.replay) {
+    if (async) {
+      std::vector<Setting> inherited = settings_of(*async, config, object.overrides());
+      std::erase_if(inherited, [&](const Setting& setting) {
+        return scheduled && scheduled->find(setting.key);
+      });
+      spec = override_job_spec(std::move(spec), inherited);
       JobOptions& options = spec.options;
       options.hands_off = true;
       if (!scheduled || !scheduled->find("max_concurrent")) {
         options.max_concurrent = static_cast<int>(max_pool_threads);
       }
       if (options.executor.empty()) {
-        options.executor = executor_of(object, *method.annotation("async"));
+        options.executor = executor_of(object, *async);
       }
     }
     return Schedule{std::move(spec.trigger), std::move(spec.options), spec.zone};

@@ -1,18 +1,28 @@
 #pragma once
 
 #include "app/host.hpp"
+#include "app/managed_object.hpp"
 
 #include <map>
 
 namespace mainspring::detail {
 
 /// For `serial`, `async`, `scheduled`, and `on_start` with `on_stop`, in the order that they need.
-/// `bind_durable` must outlive them, and is empty while there is no store.
-std::vector<std::shared_ptr<PostProcessor>> built_in_processors(const BindDurable& bind_durable);
+/// Both arguments must outlive them. `bind_durable` is empty while there is no store.
+std::vector<std::shared_ptr<PostProcessor>> built_in_processors(const BindDurable& bind_durable,
+                                                                const JobRegistry& configured);
+
+/// "file:line:column".
+std::string place_of(const reflect::Annotation& annotation);
+
+/// Of an async method: its attribute's, under those that the configuration gives its class and then
+/// its instance. Throws Error.
+RunOptions call_options(const Object& object, const reflect::Method& method, const Config& config,
+                        const AppSettings& settings);
 
 bool can_be_scheduled(const reflect::Method& method) noexcept;
 /// Calls a method that `can_be_scheduled`. An async one runs in place, on the job's executor.
-JobBody body_for(const Object& object, const reflect::Method& method);
+JobBody body_for(ManagedObject& object, const reflect::Method& method);
 /// The schedule of one `[[scheduled]]`; without one, what the method itself implies.
 Object::Plan plan_for(const Object& object, const reflect::Method& method,
                       const reflect::Annotation* scheduled);

@@ -77,7 +77,8 @@ class Wiring {
       const std::vector<Candidate> found = candidates_for(need, index);
       if (found.size() != 1) {
         throw Error(fmt::format("cannot build {} -> {}: {}", fmt::join(chain_, " -> "),
-                                name_of(need.wanted), describe_lack(found)));
+                                name_of(need.wanted), describe_lack(found)),
+                    ErrorCode::not_found);
       }
       if (found.front().recipe) visit(*found.front().recipe);
     }
@@ -115,7 +116,8 @@ void* App::find(const detail::Wanted& wanted) {
   if (void* address = detail::built_in(*this, wanted)) return address;
   const auto found = detail::candidates_among(core().objects(), wanted);
   if (found.size() == 1) return found.front().address;
-  throw Error("cannot get " + detail::name_of(wanted) + ": " + detail::describe_lack(found));
+  throw Error("cannot get " + detail::name_of(wanted) + ": " + detail::describe_lack(found),
+              ErrorCode::not_found);
 }
 
 void App::add_in_order(const std::vector<detail::Recipe>& recipes) {

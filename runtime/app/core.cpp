@@ -19,7 +19,8 @@ AppCore::AppCore(App& app, std::shared_ptr<Clock> clock, const Config& config, A
     : clock_(std::move(clock)),
       executors_(environment_, config, settings),
       job_registry_(*scheduler_, executors_, config, std::move(settings)),
-      services_{app, *clock_, environment_, tracker_, *scheduler_, executors_, job_registry_},
+      services_{app,         *clock_,    environment_,  tracker_,
+                *scheduler_, executors_, job_registry_, interceptors_},
       helpers_(helper_options()),
       is_settled_(
           std::make_shared<std::function<bool()>>([this] { return executors_.are_settled(); })) {
@@ -36,7 +37,9 @@ AppCore::~AppCore() {
   tracker_.give_call_errors_to({});
   tracker_.reporter.on_error({});
   tracker_.reporter.on_log({});
-  environment_->events.listeners.clear();
+  environment_->events.job_listeners.clear();
+  environment_->events.run_listeners.clear();
+  environment_->chain.links.clear();
   environment_->context_hook = nullptr;
 }
 
@@ -45,14 +48,17 @@ void AppCore::adopt(const AnyObject& erased, std::shared_ptr<void> owner, Instan
       std::make_shared<ManagedObject>(services_, erased, std::move(owner), std::move(instance));
   std::unique_lock lock(mutex_);
   if (phase_ == Phase::stopping) {
-    throw Error("cannot add " + object->qualify(object->type().name) + ": the App has stopped");
+    throw Error("cannot add " + object->qualify(object->type().name) + ": the App has stopped",
+                ErrorCode::wrong_state);
   }
+  interceptors_.check(object->type());
   objects_.add(object);
   try {
     for (const auto& processor : processors()) object->process(*processor);
     for (Declaration& job : object->configured_jobs(job_registry_.settings())) {
       object->own(job_registry_.add(std::move(job)));
     }
+    object->commit();
     if (phase_ == Phase::created) return;
     lock.unlock();
     object->start();
@@ -78,21 +84,33 @@ void AppCore::retire(const std::shared_ptr<ManagedObject>& object) noexcept {
     job.cancel();
     locked([&] { job_registry_.forget(job); });
   }
+  object->drop_retries();
   // The App's own work could be what the drain has to wait for, or hold the thread that it needs.
   removals_.finish(object, !is_own_thread() && !inside_loop());
+}
+
+void AppCore::around(Interceptors::Entry entry) {
+  const std::lock_guard lock(mutex_);
+  const Objects all = objects();
+  for (const auto& object : all) entry.check(object->type());
+  for (const auto& object : all) object->link(entry);
+  entry.link(environment_->chain);
+  interceptors_.add(std::move(entry));
+  environment_->has_interceptors = true;
 }
 
 void AppCore::use(std::shared_ptr<PostProcessor> processor) {
   if (!processor) throw Error("use needs a post-processor, not a null pointer");
   std::unique_lock lock(mutex_);
-  if (phase_ == Phase::stopping) throw Error("cannot add a post-processor: the App has stopped");
+  if (phase_ == Phase::stopping)
+    throw Error("cannot add a post-processor: the App has stopped", ErrorCode::wrong_state);
   processor->attach(services_.app);
   Objects all = objects();
   const Phase phase = phase_;
   try {
     for (const auto& object : all) object->process(*processor);
     processors_.push_back(processor);
-    if (phase == Phase::created) return;
+    if (phase == Phase::created) return void(std::ranges::for_each(all, &ManagedObject::commit));
     lock.unlock();
     Objects started;
     std::ranges::copy_if(all, std::back_inserter(started), &ManagedObject::run_start_hooks);
@@ -104,6 +122,7 @@ void AppCore::use(std::shared_ptr<PostProcessor> processor) {
     take_back(processor);
     throw;
   }
+  std::ranges::for_each(objects(), &ManagedObject::commit);
   lock.unlock();
   for (const auto& object : all) object->start_jobs();
 }
@@ -140,7 +159,8 @@ void AppCore::connect_scheduler() {
 void AppCore::start() {
   std::unique_lock lock(mutex_);
   if (phase_ != Phase::created) {
-    throw Error(phase_ == Phase::stopping ? "the App has stopped" : "the App has started already");
+    throw Error(phase_ == Phase::stopping ? "the App has stopped" : "the App has started already",
+                ErrorCode::wrong_state);
   }
   phase_ = Phase::starting;
   try {
@@ -221,6 +241,8 @@ bool AppCore::shut_down() noexcept {
   for (Objects all = objects(); !all.empty(); all.pop_back()) {
     if (unlist(*all.back())) destroy(*all.back());
   }
+  wait_until(*clock_,
+             [&] { return tracker_.idle(); });  // A timer may have rung on an adopted loop.
   tracker_.admission = WorkTracker::Admission::none;
   executors_.release_threads();
   return true;
@@ -233,6 +255,7 @@ Health AppCore::health() const {
     health.add({Level::down, "app", phase == Phase::stopping ? "stopped" : "not started"});
   }
   for (const auto& processor : processors()) processor->check(health);
+  environment_->watchdog.check(health);
   for (const Job& job : scheduler_->jobs()) {
     JobStatus status = job.status();
     if (status.stuck) {
@@ -240,8 +263,7 @@ Health AppCore::health() const {
     } else if (status.overdue) {
       health.add({Level::degraded, std::move(status.name),
                   "overdue: it should have run at " + format_instant(*status.next_run)});
-    } else if (status.last_result.value_or(RunResult::succeeded) != RunResult::succeeded &&
-               status.state != JobState::paused) {
+    } else if (status.is_failing()) {
       health.add({Level::degraded, std::move(status.name), "failing: " + status.last_error});
     }
   }

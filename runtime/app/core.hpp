@@ -27,6 +27,7 @@ class AppCore {
   [[nodiscard]] Objects objects() const {
     return locked([&] { return objects_.all(); });
   }
+  void around(Interceptors::Entry entry);
   void use(std::shared_ptr<PostProcessor> processor);
   [[nodiscard]] Processors processors() const {
     return locked([&] { return processors_; });
@@ -67,6 +68,9 @@ class AppCore {
   bool unlist(ManagedObject& object) noexcept;
   /// Returns the jobs that are new, and not yet started.
   std::vector<Job> apply(Config config, AppSettings settings);
+  /// The options that the configuration gives each async method. Throws Error.
+  std::vector<std::pair<Endpoint*, RunOptions>> plan_calls(const Config& config,
+                                                           const AppSettings& settings) const;
   Shutdown& begin_stop(const StopOptions& options);
   /// Whether a stop would wait for this thread.
   [[nodiscard]] bool is_own_thread() const noexcept;
@@ -78,6 +82,7 @@ class AppCore {
   const std::shared_ptr<Scheduler> scheduler_ = std::make_shared<Scheduler>(environment_);
   Executors executors_;
   JobRegistry job_registry_;
+  Interceptors interceptors_;
   const Services services_;
   /// Threads for waiting, where the caller must not: a stop, and a removal from inside.
   ThreadPool helpers_;
@@ -88,7 +93,7 @@ class AppCore {
   mutable std::recursive_mutex mutex_;
   std::atomic<Phase> phase_{Phase::created};
   ObjectRegistry objects_;
-  Processors processors_ = built_in_processors(bind_durable);
+  Processors processors_ = built_in_processors(bind_durable, job_registry_);
   /// Their `use` failed on a thread that could not wait for the calls that they had made.
   Processors failed_processors_;
   ByName<ErrorHandler> error_handlers_;

@@ -15,7 +15,7 @@ std::shared_ptr<Executor> make_pool(const std::string& name, PoolOptions options
   try {
     return std::make_shared<ThreadPool>(std::move(options));
   } catch (const Error& error) {
-    throw Error("executor '" + name + "': " + error.what());
+    throw Error("executor '" + name + "': " + error.what(), error.code());
   }
 }
 
@@ -57,11 +57,12 @@ void Executors::put(std::string name, Origin origin, std::shared_ptr<Executor> e
   if (name.empty()) throw Error("an executor needs a name");
   if (const auto old = named_.find(name); old != named_.end()) {
     if (old->second.route) {
-      throw Error("the executor '" + name + "' is already in use; add it before what runs on it");
+      throw Error("the executor '" + name + "' is already in use; add it before what runs on it",
+                  ErrorCode::wrong_state);
     }
     const bool sized_by_file = old->second.origin == Origin::configuration && origin == Origin::app;
     if (old->second.origin != Origin::built_in && !sized_by_file) {
-      throw Error("there is already an executor named '" + name + "'");
+      throw Error("there is already an executor named '" + name + "'", ErrorCode::name_taken);
     }
   }
   named_.insert_or_assign(std::move(name), Named{origin, std::move(executor)});
@@ -87,11 +88,13 @@ void Executors::add(std::string name, std::shared_ptr<Executor> executor) {
 
 void Executors::set_default(Purpose purpose, std::string name) {
   const std::lock_guard lock(mutex_);
-  if (!named_.contains(name)) throw Error(no_such("executor", name, names_in(named_)));
+  if (!named_.contains(name))
+    throw Error(no_such("executor", name, names_in(named_)), ErrorCode::not_found);
   Default& current = defaults_[purpose];
   if (current.is_configured) return;
   if (current.is_used && current.choice.name != name) {
-    throw Error("the default executor is already in use; choose it before adding objects");
+    throw Error("the default executor is already in use; choose it before adding objects",
+                ErrorCode::wrong_state);
   }
   current.choice = {std::move(name), {}};
 }
@@ -100,8 +103,10 @@ Executors::Named& Executors::use(std::string_view name, std::string_view where) 
   if (name.empty()) return use(Purpose::calls);
   const auto found = named_.find(name);
   if (found == named_.end()) {
-    fail_at(where, no_such("executor", name, names_in(named_),
-                           "add it with app.add_executor, or in the configuration"));
+    fail_at(where,
+            no_such("executor", name, names_in(named_),
+                    "add it with app.add_executor, or in the configuration"),
+            ErrorCode::not_found);
   }
   Named& named = found->second;
   if (!named.route) {

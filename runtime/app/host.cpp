@@ -49,6 +49,8 @@ std::shared_ptr<Executor> Host::executor_of(const CallSite& site) noexcept {
   return Endpoint::of(site).executor();
 }
 
+RunOptions Host::options_of(const CallSite& site) noexcept { return Endpoint::of(site).options(); }
+
 Executor* Host::serial_target(Executor& executor) noexcept {
   const auto* serial = dynamic_cast<Serial*>(&executor);
   return serial ? &serial->target() : nullptr;

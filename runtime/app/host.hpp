@@ -38,6 +38,7 @@ class Host {
   void carry_out(const JobEffect& effect, std::string_view job) const noexcept;
 
   [[nodiscard]] static std::shared_ptr<Executor> executor_of(const CallSite& site) noexcept;
+  [[nodiscard]] static RunOptions options_of(const CallSite& site) noexcept;
   /// For a serial object's executor, the one on which it takes turns; else null.
   [[nodiscard]] static Executor* serial_target(Executor& executor) noexcept;
   /// Runs a stored call. `object` and `arguments` must stay valid until `launch` has ended.

@@ -55,12 +55,14 @@ JobRegistry::Rules JobRegistry::make_rules(Config config, AppSettings settings) 
 }
 
 void JobRegistry::add_calendar(std::string name, Calendar calendar) {
-  if (calendars_.contains(name)) throw Error("there is already a calendar named '" + name + "'");
+  if (calendars_.contains(name))
+    throw Error("there is already a calendar named '" + name + "'", ErrorCode::name_taken);
   calendars_.emplace(std::move(name), std::make_shared<const Calendar>(std::move(calendar)));
 }
 
 void JobRegistry::add_trigger(std::string name, Trigger trigger) {
-  if (triggers_.contains(name)) throw Error("there is already a trigger named '" + name + "'");
+  if (triggers_.contains(name))
+    throw Error("there is already a trigger named '" + name + "'", ErrorCode::name_taken);
   triggers_.emplace(std::move(name), std::move(trigger));
 }
 
@@ -73,7 +75,8 @@ Schedule JobRegistry::overridden(Schedule schedule, const JobSettings& entry) co
       spec.trigger = found->second;
     } else if (triggers_complete_) {
       fail_at(entry.trigger->where,
-              no_such("trigger", entry.trigger->name, names_in(triggers_), "use app.add_trigger"));
+              no_such("trigger", entry.trigger->name, names_in(triggers_), "use app.add_trigger"),
+              ErrorCode::not_found);
     }
   }
   if (!entry.enabled) {
@@ -92,7 +95,8 @@ JobPolicy JobRegistry::policy_for(JobOptions options, const Declaration* declara
     known.insert(calendars_.begin(), calendars_.end());
     if (!known.contains(name)) {
       throw Error(no_such("calendar", name, names_in(known),
-                          "declare it as [calendars.NAME] or with app.add_calendar"));
+                          "declare it as [calendars.NAME] or with app.add_calendar"),
+                  ErrorCode::not_found);
     }
     policy.calendar = known[name];
   }
@@ -119,7 +123,7 @@ JobRegistry::Resolved JobRegistry::resolve(const Declaration& declaration,
   try {
     return {schedule.trigger, policy_for(std::move(schedule.options), &declaration, rules)};
   } catch (const Error& error) {
-    fail_at(where, declaration.name + ": " + error.what());
+    fail_at(where, declaration.name + ": " + error.what(), error.code());
   }
 }
 
@@ -154,7 +158,7 @@ Job JobRegistry::add(std::string name, Schedule schedule, JobBody body) {
   try {
     policy = policy_for(std::move(schedule.options), nullptr, rules_);
   } catch (const Error& error) {
-    fail_at(name, error.what());
+    fail_at(name, error.what(), error.code());
   }
   if (policy.calendar && rules_.calendars.contains(policy.options.calendar)) {
     return add({.name = std::move(name),
@@ -185,9 +189,11 @@ void JobRegistry::check_override(const JobSettings& entry, const ByName<Declarat
   // An instance's job comes and goes with it, and one that the program has cancelled is no typo.
   const bool was_known = names_checked_ && rules_.overrides.contains(name);
   if (was_known || name.find('/') != std::string::npos) return;
-  fail_at(entry.id.where, no_such_job(name, scheduler_,
-                                      "an instance's job is INSTANCE/Class::method; to "
-                                      "declare a new one, give it `ref` and `method`"));
+  fail_at(entry.id.where,
+          no_such_job(name, scheduler_,
+                      "an instance's job is INSTANCE/Class::method; to "
+                      "declare a new one, give it `ref` and `method`"),
+          ErrorCode::not_found);
 }
 
 void JobRegistry::update(Registration& registration, Resolved resolved) {
@@ -214,7 +220,7 @@ std::vector<std::pair<Object*, Job>> JobRegistry::apply(Config config, AppSettin
     if (!wanted.emplace(declaration.name, &declaration).second ||
         (!is_ours && scheduler_.find(declaration.name))) {
       fail_at(declaration.entry->ref->where,
-              "there is already a job named '" + declaration.name + "'");
+              "there is already a job named '" + declaration.name + "'", ErrorCode::name_taken);
     }
     static_cast<void>(resolve(declaration, rules));
   }

@@ -40,7 +40,8 @@ const reflect::Method& method_to_schedule(const reflect::Class& type, const Refe
   const char* hint = type.annotation("component")
                          ? "it must be public"
                          : "mark the class [[component]], so that its public methods are known";
-  fail_at(wanted.where, no_such("method of " + owner, wanted.name, names, hint));
+  fail_at(wanted.where, no_such("method of " + owner, wanted.name, names, hint),
+          ErrorCode::not_found);
 }
 
 }  // namespace
@@ -87,12 +88,14 @@ void ManagedObject::process(PostProcessor& processor) {
 std::vector<Job> ManagedObject::undo(const PostProcessor& processor, bool may_wait) noexcept {
   std::vector<Job> cancelled = take_out(jobs_, processor);
   for (const Job& job : cancelled) may_wait ? job.cancel_and_wait() : job.cancel();
+  take_out(pending_links_, processor);
   const auto stop_hooks = take_out(stop_hooks_, processor);
   if (std::ranges::any_of(take_out(start_hooks_, processor), &Hook::has_succeeded)) {
     run_stop_hooks(stop_hooks, [](const std::string&) {});
   }
   for (const auto& endpoint : take_out(endpoints_, processor)) {
     endpoint->close();
+    endpoint->drop_retries();
     if (may_wait) wait_until(services_.clock, [&] { return endpoint->in_flight.pending() == 0; });
     const std::lock_guard lock(mutex_);
     if (endpoint->in_flight.pending() != 0)
@@ -109,6 +112,7 @@ void ManagedObject::make_serial(std::string_view executor) {
       executor.empty() ? services_.executors.default_name(Executors::Purpose::calls) : executor;
   serial_ = std::make_shared<Serial>(services_.executors.get(serial_executor_));
   own_route_ = std::make_shared<Endpoint>(own_route_->name(), services_.environment, serial_, this);
+  own_route_->is_carrier = true;
 }
 
 std::shared_ptr<Executor> ManagedObject::executor_for(std::string_view name) const {
@@ -139,7 +143,8 @@ Declaration ManagedObject::declare(std::string name, Plan plan, JobBody body) {
 Job ManagedObject::schedule(std::string name, Plan plan, JobBody body) {
   if (instance().empty() && services_.scheduler.find(name)) {
     throw Error("there is already a job named '" + name +
-                "'; to add a class more than once, give each object a mainspring::Instance");
+                    "'; to add a class more than once, give each object a mainspring::Instance",
+                ErrorCode::name_taken);
   }
   Job job = services_.job_registry.add(declare(std::move(name), std::move(plan), std::move(body)));
   own(job);
@@ -148,12 +153,54 @@ Job ManagedObject::schedule(std::string name, Plan plan, JobBody body) {
 
 void ManagedObject::own(Job job) { add(jobs_, std::move(job)); }
 
-void ManagedObject::on_start(std::string name, JobBody hook) {
-  add(start_hooks_, std::make_shared<Hook>(Hook{std::move(name), std::move(hook)}));
+void ManagedObject::on_start(std::string name, JobBody hook, RunOptions options) {
+  add(start_hooks_, std::make_shared<Hook>(Hook{std::move(name), std::move(hook), options}));
 }
 
-void ManagedObject::on_stop(std::string name, JobBody hook) {
-  add(stop_hooks_, std::make_shared<Hook>(Hook{std::move(name), std::move(hook)}));
+void ManagedObject::on_stop(std::string name, JobBody hook, RunOptions options) {
+  add(stop_hooks_, std::make_shared<Hook>(Hook{std::move(name), std::move(hook), options}));
+}
+
+const std::shared_ptr<Chain>& ManagedObject::chain_of(const reflect::Method& method) {
+  chains_.resize(type().methods.size());
+  std::shared_ptr<Chain>& chain =
+      chains_.at(static_cast<std::size_t>(&method - type().methods.data()));
+  if (!chain) services_.interceptors.link(*(chain = std::make_shared<Chain>(&method)));
+  return chain;
+}
+
+void ManagedObject::link(const Interceptors::Entry& entry) {
+  for (const auto& chain : chains_) {
+    if (chain) entry.link(*chain);
+  }
+}
+
+void ManagedObject::around(const reflect::Method& method, Interceptor interceptor) {
+  const bool is_own =
+      std::ranges::any_of(type().methods, [&](const auto& own) { return &own == &method; });
+  if (!is_own || !interceptor)
+    throw Error("around needs a method of " + std::string(type().name) + ", and a function");
+  if (!method.site && !method.annotation("scheduled") && !method.annotation("on_start") &&
+      !method.annotation("on_stop")) {
+    throw Error("cannot wrap " + name_of(method) +
+                ", whose calls do not pass through Mainspring; give it an attribute, and the "
+                "tool --around with that attribute's name");
+  }
+  add(pending_links_,
+      {chain_of(method).get(), {std::make_shared<Interceptor>(std::move(interceptor))}});
+}
+
+void ManagedObject::commit() {
+  const std::lock_guard lock(mutex_);
+  for (auto& [pending, by] : std::exchange(pending_links_, {})) {
+    pending.first->links.append(std::move(pending.second));
+    services_.environment->has_interceptors = true;
+  }
+}
+
+CallSite ManagedObject::open_inline_site(const reflect::Method& method) {
+  return CallSite(std::make_shared<Endpoint>(name_of(method), services_.environment,
+                                             std::make_shared<InlineExecutor>(), this));
 }
 
 std::vector<std::string> ManagedObject::references(const AppSettings& settings) const {
@@ -201,8 +248,30 @@ std::vector<Declaration> ManagedObject::configured_jobs(const AppSettings& setti
 
 void ManagedObject::run(const Hook& hook) {
   const Scoped inside(this_thread.route, own_route_.get());
-  Execution execution(*services_.environment, hook.name);
-  execution.run.scheduled_time = services_.clock.now();
+  const std::stop_token stop = app().stop_token();
+  const RetryPolicy policy = RetryPolicy().with(hook.options);
+  int failures = 0;
+  for (Run facts{.scheduled_time = services_.clock.now()};; ++facts.attempt) {
+    const Outcome outcome = attempt(hook, facts);
+    const std::optional<Duration> delay = plan_retry(policy, outcome, failures);
+    if (delay && !stop.stop_requested()) {
+      if (outcome.error) services_.tracker.reporter.report(hook.name, outcome.error);
+      if (services_.tracker.timer->sleep_for(*delay, stop)) continue;
+    }
+    if (outcome.error) std::rethrow_exception(outcome.error);
+    if (delay)
+      std::rethrow_exception(refusal_error(Refusal::shut_down, "the next attempt of " + hook.name));
+    return;
+  }
+}
+
+Outcome ManagedObject::attempt(const Hook& hook, const Run& facts) {
+  Execution execution(
+      *services_.environment, hook.name,
+      stage_ == Stage::stopped ? Execution::Kind::stop_hook : Execution::Kind::job_or_start_hook);
+  execution.run = facts;
+  execution.chain = JobCall::chain_of(hook.body);
+  execution.timeout = hook.options.timeout;
   const auto invoke = [&] {
     std::optional<Serial::StopHook> holds_turn;
     if (serial_ && stage_ == Stage::stopped) holds_turn.emplace(*serial_);
@@ -216,7 +285,10 @@ void ManagedObject::run(const Hook& hook) {
   if (const auto result = takes_turn ? CallSite(own_route_).submit(invoke).get() : invoke()) {
     FutureCore::wait(result, std::nullopt);
   }
-  if (const Outcome outcome = execution.end(); outcome.error) std::rethrow_exception(outcome.error);
+  const CurrentRun::Scope scope(execution);
+  Outcome outcome = execution.end();
+  execution.publish_end(outcome);
+  return outcome;
 }
 
 bool ManagedObject::run_start_hooks() {
@@ -277,6 +349,10 @@ bool ManagedObject::idle() const {
   for (const auto& [route, by] : endpoints_) left += route->in_flight.left();
   for (const auto& [route, by] : endpoints_) entered += route->in_flight.entered();
   return left == entered;
+}
+
+void ManagedObject::drop_retries() noexcept {
+  for (const auto& endpoint : endpoints()) endpoint->drop_retries();
 }
 
 void ManagedObject::close() noexcept {

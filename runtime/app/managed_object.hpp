@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mainspring/app.hpp>
+#include "app/interceptors.hpp"
 #include "app/job_registry.hpp"
 
 namespace mainspring::detail {
@@ -14,6 +15,7 @@ struct Services {
   Scheduler& scheduler;
   Executors& executors;
   JobRegistry& job_registry;
+  const Interceptors& interceptors;
 };
 
 /// One object of an App, with its routes, jobs and hooks. Members that set things up need the App's
@@ -33,8 +35,21 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   void make_serial(std::string_view executor) override;
   CallSite open_site(std::string name, std::string_view executor) override;
   Job schedule(std::string name, Plan plan, JobBody body) override;
-  void on_start(std::string name, JobBody hook) override;
-  void on_stop(std::string name, JobBody hook) override;
+  void on_start(std::string name, JobBody hook) override {
+    on_start(std::move(name), std::move(hook), {});
+  }
+  void on_stop(std::string name, JobBody hook) override {
+    on_stop(std::move(name), std::move(hook), {});
+  }
+  void around(const reflect::Method& method, Interceptor interceptor) override;
+
+  void on_start(std::string name, JobBody hook, RunOptions options);
+  void on_stop(std::string name, JobBody hook, RunOptions options);
+  /// For a method that is wrapped but not async.
+  [[nodiscard]] CallSite open_inline_site(const reflect::Method& method);
+  [[nodiscard]] const std::shared_ptr<Chain>& chain_of(const reflect::Method& method);
+  /// For an interceptor that comes after the object.
+  void link(const Interceptors::Entry& entry);
 
   [[nodiscard]] const AnyObject& erased() const noexcept { return object_; }
   /// Every name by which the configuration's `ref` can mean this object.
@@ -45,8 +60,10 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
 
   /// Lets `processor` set things up, and remembers that they are its.
   void process(PostProcessor& processor);
-  /// Takes all of that away again, without the App's lock. With `may_wait`, its calls drain first.
-  /// Returns its jobs, which are cancelled.
+  /// Puts the interceptors that post-processors have added in force.
+  void commit();
+  /// Takes what `processor` has set up away again, without the App's lock. With `may_wait`, its
+  /// calls drain first. Returns its jobs, which are cancelled.
   std::vector<Job> undo(const PostProcessor& processor, bool may_wait) noexcept;
 
   /// Runs the start hooks that have not run. False if the object is on its way out, or if this
@@ -64,6 +81,7 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   [[nodiscard]] std::vector<std::shared_ptr<Endpoint>> endpoints() const;
   /// Whether no call is queued or running.
   [[nodiscard]] bool idle() const;
+  void drop_retries() noexcept;
   /// From now on only its own work may call it.
   void close() noexcept;
 
@@ -76,6 +94,7 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   struct Hook {
     std::string name;
     JobBody body;
+    RunOptions options;
     bool is_taken = false, has_succeeded = false;
   };
   /// Something that a post-processor has set up.
@@ -96,6 +115,7 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   template <class T>
   std::vector<T> take_out(Additions<T>& additions, const PostProcessor& by);
   void run(const Hook& hook);
+  [[nodiscard]] Outcome attempt(const Hook& hook, const Run& facts);
   void run_stop_hooks(const std::vector<std::shared_ptr<Hook>>& hooks,
                       const std::function<void(const std::string&)>& enter_hook) noexcept;
 
@@ -113,6 +133,8 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   mutable std::mutex mutex_;
   Additions<std::shared_ptr<Endpoint>> endpoints_;
   Additions<Job> jobs_;
+  Additions<std::pair<Chain*, Chain::Link>> pending_links_;
+  std::vector<std::shared_ptr<Chain>> chains_;
   Additions<std::shared_ptr<Hook>> start_hooks_, stop_hooks_;
 
   /// Held while hooks run, so that a stop comes after a start that it races with.

@@ -6,6 +6,7 @@ runtime_sources += files(
   'core.cpp',
   'executors.cpp',
   'host.cpp',
+  'interceptors.cpp',
   'job_registry.cpp',
   'managed_object.cpp',
   'reload.cpp',

@@ -14,7 +14,8 @@ class ObjectRegistry {
   void add(const std::shared_ptr<ManagedObject>& object) {
     const auto [entry, is_new] = by_identity_.try_emplace(object->erased().identity);
     if (!is_new)
-      throw Error("this " + object->qualify(object->type().name) + " has been added already");
+      throw Error("this " + object->qualify(object->type().name) + " has been added already",
+                  ErrorCode::name_taken);
     entry->second = in_order_.insert(in_order_.end(), object);
     if (!object->instance().empty()) by_instance_[object->instance()].push_back(object);
   }
@@ -38,13 +39,13 @@ class ObjectRegistry {
   [[nodiscard]] Objects find(const void* identity) const {
     const auto found = by_identity_.find(identity);
     if (found == by_identity_.end())
-      throw Error("cannot remove an object that the App does not have");
+      throw Error("cannot remove an object that the App does not have", ErrorCode::not_found);
     return {*found->second};
   }
   [[nodiscard]] Objects find(std::string_view instance) const {
     const auto found = by_instance_.find(instance);
     if (found == by_instance_.end())
-      throw Error(no_such("instance", instance, names_in(by_instance_)));
+      throw Error(no_such("instance", instance, names_in(by_instance_)), ErrorCode::not_found);
     return found->second;
   }
 

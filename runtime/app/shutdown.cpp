@@ -38,6 +38,7 @@ void Shutdown::begin(Executor& helpers, Queued queued) {
   for (const auto& processor : processors_) processor->stopping();
   services_.scheduler.stop();
   services_.environment->stop.request_stop();
+  Endpoint::drop_all_retries(services_.tracker);
   if (queued == Queued::refuse) {
     refuse_queued();
   } else if (std::ranges::none_of(objects_, &ManagedObject::has_stop_hooks)) {
@@ -65,7 +66,7 @@ void Shutdown::run_stages() noexcept {
   enter_stage("the post-processors' stop");
   for (const auto& processor : std::views::reverse(processors_)) processor->stop();
   services_.scheduler.stop_timer();
-  services_.environment->timer->close();
+  tracker.timer->close();
   services_.executors.release_threads();
   tracker.reporter.flush();
   stage_ = Stage::ended;

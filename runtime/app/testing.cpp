@@ -14,7 +14,7 @@ void wait_until_idle(App& app, Duration timeout) {
   std::string message = "the App is not idle after " + format_duration(timeout) + ":";
   for (const std::string& name : pending_work(core.services(), core.objects()))
     message += " " + name;
-  throw Error(message);
+  throw Error(message, ErrorCode::timed_out);
 }
 
 void run_job(App& app, std::string_view name) {
@@ -35,7 +35,7 @@ void run_job(App& app, std::string_view name) {
   core.connect_scheduler();
   core.services().scheduler.launch(job, request);
   detail::wait_until(app.clock(), [&] { return request->has_ended.load(); });
-  if (!request->outcome) throw Error(std::string(name) + " did not run");
+  if (!request->outcome) throw Error(std::string(name) + " did not run", ErrorCode::other);
   if (request->outcome->error) std::rethrow_exception(request->outcome->error);
 }
 

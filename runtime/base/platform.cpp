@@ -48,6 +48,20 @@ std::size_t usable_cores(const std::string& root) {
   return static_cast<std::size_t>(std::max(1.0, std::floor(cores)));
 }
 
+bool is_stack_half_used() noexcept {
+  thread_local const std::uintptr_t middle = [] {
+    pthread_attr_t attributes;
+    void* lowest = nullptr;
+    std::size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &lowest, &size);
+      pthread_attr_destroy(&attributes);
+    }
+    return reinterpret_cast<std::uintptr_t>(lowest) + size / 2;
+  }();
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < middle;
+}
+
 unsigned fork_depth() noexcept {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
   return forks.load(std::memory_order_relaxed);

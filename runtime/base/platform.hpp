@@ -19,6 +19,8 @@ void futex_wake_all(const std::atomic<std::uint32_t>* word) noexcept;
 /// group's quota if that is less. `root` stands for "/".
 std::size_t usable_cores(const std::string& root = "/");
 
+[[nodiscard]] bool is_stack_half_used() noexcept;
+
 /// How many forks lie between the program's first process and this one.
 unsigned fork_depth() noexcept;
 

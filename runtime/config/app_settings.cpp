@@ -5,6 +5,7 @@
 #include "config/document.hpp"
 #include "config/job_spec.hpp"
 #include "config/placeholders.hpp"
+#include "config/run_options.hpp"
 #include "time/duration.hpp"
 
 #include <fmt/core.h>
@@ -44,7 +45,8 @@ bool comes_from_file(const std::string& text, const Config& config,
 
 void fill(Table& table, const Config& config) {
   for (Setting& setting : table.settings) {
-    if (table.section == Section::jobs && !table.spring_units && is_job_duration(setting)) {
+    const bool is_of_runs = table.section == Section::jobs || table.section == Section::calls;
+    if (is_of_runs && !table.spring_units && is_job_duration(setting)) {
       at_place(setting.where, [&] { require_unit(setting); });
     }
     fill_setting(setting, config, {});
@@ -225,6 +227,10 @@ AppSettings read_app_settings(const Config& config) {
     fill(table, config);
     if (table.section == Section::executors) app.executors.push_back(read_executor(table));
     if (table.section == Section::jobs) app.jobs.push_back(read_job(table));
+    if (table.section == Section::calls) {
+      override_run_options({}, table.settings);
+      app.calls.push_back({{table.name, table.where}, table.settings});
+    }
     if (table.section == Section::calendars) {
       app.calendars.emplace_back(table.name, read_calendar(table.settings));
     }

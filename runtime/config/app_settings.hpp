@@ -39,12 +39,20 @@ struct JobSettings {
   std::vector<Setting> settings;
 };
 
+/// Changes the options of the async method named `id`.
+struct CallSettings {
+  Reference id;
+  /// Placeholders filled, for `override_run_options`.
+  std::vector<Setting> settings;
+};
+
 /// All that a Config says to the core, checked as far as it can be without an App.
 struct AppSettings {
   std::optional<Duration> stop_timeout;
   std::optional<Reference> async_executor, scheduler_executor, exception_handler;
   std::vector<ExecutorSettings> executors;
   std::vector<JobSettings> jobs;
+  std::vector<CallSettings> calls;
   std::vector<std::pair<std::string, Calendar>> calendars;
   /// Each XML `bean`'s id, and its class as C++ spells it.
   std::vector<std::pair<Reference, std::string>> beans;

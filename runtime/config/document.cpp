@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "config/job_spec.hpp"
+#include "config/run_options.hpp"
 
 #include <fmt/core.h>
 
@@ -11,8 +12,8 @@ namespace mainspring::detail {
 namespace {
 
 // In the order of Section. Only XML has beans.
-constexpr std::array<std::string_view, 7> all_sections{"app",   "executors", "jobs", "calendars",
-                                                       "admin", "values",    "beans"};
+constexpr std::array<std::string_view, 8> all_sections{"app",       "executors", "jobs",   "calls",
+                                                       "calendars", "admin",     "values", "beans"};
 
 std::string_view name_of(Section section) {
   return all_sections[static_cast<std::size_t>(section)];
@@ -28,6 +29,8 @@ std::vector<std::string_view> keys_of(Section section) {
               "queue_capacity", "keep_alive", "thread_name_prefix", "rejection_policy"};
     case Section::calendars:
       return {"zone", "exclude_dates", "exclude_yearly", "exclude_weekdays", "exclude_hours"};
+    case Section::calls:
+      return {run_keys.begin(), run_keys.end()};
     case Section::jobs: {
       std::vector<std::string_view> keys(job_keys().begin(), job_keys().end());
       keys.insert(keys.end(), {"enabled", "ref", "method", "trigger"});

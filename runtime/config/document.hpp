@@ -12,7 +12,7 @@
 
 namespace mainspring::detail {
 
-enum class Section { app, executors, jobs, calendars, admin, values, beans };
+enum class Section { app, executors, jobs, calls, calendars, admin, values, beans };
 
 /// The section that is called `name` in TOML and in `Config::set`, in any letter case.
 std::optional<Section> find_section(std::string_view name);
@@ -20,7 +20,8 @@ std::span<const std::string_view> section_names();
 
 /// Whether the section holds a table for each of many names.
 constexpr bool has_names(Section section) {
-  return section == Section::executors || section == Section::jobs || section == Section::calendars;
+  return section == Section::executors || section == Section::jobs || section == Section::calls ||
+         section == Section::calendars;
 }
 
 /// How `key` is spelt inside a Document. Throws Error, without a place, if the section lacks it.

@@ -116,7 +116,7 @@ class Filler {
       return value;
     } catch (const ParseError& error) {
       // Its range is of no use to the caller, who has another text.
-      fail_at("in the value of " + quote(key), error.what());
+      fail_at("in the value of " + quote(key), error.what(), error.code());
     }
   }
 

@@ -43,8 +43,8 @@ std::string snake_case(std::string_view key) {
   return result;
 }
 
-void fail_at(std::string_view where, std::string_view message) {
-  throw Error(fmt::format("{}{}{}", where, where.empty() ? "" : ": ", message));
+void fail_at(std::string_view where, std::string_view message, ErrorCode code) {
+  throw Error(fmt::format("{}{}{}", where, where.empty() ? "" : ": ", message), code);
 }
 
 std::string suggest_or_list(std::string_view word, std::span<const std::string_view> known) {

@@ -27,7 +27,8 @@ struct Setting {
 std::string snake_case(std::string_view key);
 
 /// Throws Error with `where`, if there is one, before `message`.
-[[noreturn]] void fail_at(std::string_view where, std::string_view message);
+[[noreturn]] void fail_at(std::string_view where, std::string_view message,
+                          ErrorCode code = ErrorCode::bad_value);
 
 /// Calls `read`, and puts `where` before the message of an Error that it throws.
 template <class Read>
@@ -35,7 +36,7 @@ auto at_place(std::string_view where, Read read) {
   try {
     return read();
   } catch (const Error& error) {
-    fail_at(where, error.what());
+    fail_at(where, error.what(), error.code());
   }
 }
 

@@ -1,30 +1,14 @@
 #include <mainspring/future.hpp>
 
-#include "execute/pool.hpp"
+#include "execute/queue_executor.hpp"
 #include "execute/route.hpp"
-#include "execute/serial.hpp"
 #include "execute/this_thread.hpp"
+#include "execute/waiter.hpp"
 
-#include <algorithm>
-#include <array>
 #include <deque>
 
 namespace mainspring::detail {
 namespace {
-
-using namespace std::chrono_literals;
-using Steady = std::chrono::steady_clock;
-
-// States share a few mutexes, which keeps them small and this header out of users' files.
-struct alignas(cache_line) Stripe {
-  std::mutex mutex;
-  std::condition_variable completed;
-};
-
-Stripe& stripe_of(const FutureCore* state) {
-  static auto& stripes = *new std::array<Stripe, 61>;
-  return stripes[reinterpret_cast<std::uintptr_t>(state) / alignof(FutureCore) % stripes.size()];
-}
 
 using Continuations = std::deque<std::unique_ptr<Continuation>>;
 constinit thread_local Continuations* put_off = nullptr;
@@ -48,119 +32,77 @@ void resume(std::unique_ptr<Continuation> continuation) noexcept {
   for (queue.push_back(std::move(continuation)); !queue.empty();) take_first(queue)->resume();
 }
 
-}  // namespace
-
-/// One thread's wait for a state.
-class FutureCore::Waiter {
- public:
-  explicit Waiter(const std::shared_ptr<FutureCore>& state) : state_(state) {}
-
-  bool wait(std::optional<Duration> timeout) {
-    if (state_->origin_) state_->origin_->tracker().require_own_process();
-    // What this thread has put off may be what it is about to wait for.
-    Continuations* const earlier = put_off;
-    const Scoped at_once(put_off, nullptr);
-    while (earlier && !earlier->empty() && !state_->ready()) resume(take_first(*earlier));
-
-    const bool helps = this_thread.pool && !timeout;
-    if (helps || this_thread.serial_turn) look_at_queued_call(helps);
-    if (state_->ready() || (timeout && *timeout <= Duration::zero())) return state_->ready();
-
-    const auto start = Steady::now();
-    if (spin(start + std::min<Duration>(60us, timeout.value_or(max_duration)))) return true;
-    if (timeout) return sleep(start + std::min(*timeout, max_duration));
-    // The call's executor can fill up later, so a thread that could help looks again and again.
-    const bool watches = helps || waits_for_serial_turn();
-    for (Duration nap = watches ? 100us : max_duration; !sleep(Steady::now() + nap);) {
-      if (!watches) continue;
-      look_at_queued_call(helps);
-      nap = std::min<Duration>(2 * nap, 20ms);
-    }
-    return true;
-  }
-
- private:
-  [[nodiscard]] bool waits_for_serial_turn() const {
-    const std::shared_ptr<FutureCore> call = queued_call(state_);
-    return call && call->origin_->serial();
-  }
-
-  void look_at_queued_call(bool helps) const {
-    while (std::shared_ptr<FutureCore> call = queued_call(state_)) {
-      const std::shared_ptr<Route> route = call->origin_;
-      Serial* serial = route->serial();
-      if (serial && serial->contains_this_thread()) {
-        throw Error("waiting for " + route->name() +
-                    " inside the same [[serial]] object would never end; use `then` instead");
-      }
-      if (serial && serial->is_held_by_stop_hook()) {
-        throw Error("gave up waiting for " + route->name() +
-                    ": its [[serial]] object's stop hook has the turn, and may be waiting for this "
-                    "thread. The call runs after the hook");
-      }
-      Pool* pool = serial ? Pool::behind(serial->target()) : route->pool();
-      // Another pool's call stays on that pool's threads for as long as it has one to spare.
-      if (!helps || !pool) return;
-      if (!pool->saturated() && (serial || pool != this_thread.pool)) return;
-      if (serial) return serial->rescue(*call);
-      if (FutureCore& claimed = *call; claimed.claim()) {
-        pool->trim();
-        claimed.run_claimed(std::move(call));
-      }
-    }
-  }
-
-  // A short call is over sooner than a sleeping thread could be woken.
-  [[nodiscard]] bool spin(Steady::time_point end) const noexcept {
-    do {
-      for (int i = 0; i < 100; ++i) {
-        if (state_->ready()) return true;
-        relax();
-      }
-      std::this_thread::yield();
-    } while (Steady::now() < end);
+// Whoever cancelled it knows.
+bool is_cancellation(const std::exception_ptr& error) noexcept {
+  try {
+    std::rethrow_exception(error);
+  } catch (const CallError& refusal) {
+    return refusal.reason() == Refusal::cancelled;
+  } catch (...) {
     return false;
   }
+}
 
-  [[nodiscard]] bool sleep(Steady::time_point end) const {
-    const auto ready = [this] { return state_->ready(); };
-    const WorkTracker::Parked parked(ready);
-    Stripe& stripe = stripe_of(state_.get());
-    std::unique_lock lock(stripe.mutex);
-    state_->flags_.fetch_or(has_sleeper, std::memory_order_acq_rel);
-    return stripe.completed.wait_until(lock, end, ready);
-  }
-
-  const std::shared_ptr<FutureCore>& state_;
+/// For deadlines of Futures that belong to no App.
+struct MachineTimer {
+  const std::shared_ptr<Clock> clock = system_clock();
+  const std::shared_ptr<Timer> timer = std::make_shared<Timer>(*clock);
 };
 
+}  // namespace
+
+class FutureCore::Deadline final : public Timer::Entry {
+ public:
+  Deadline(const std::shared_ptr<FutureCore>& state, std::shared_ptr<Timer> in)
+      : timer(std::move(in)), state_(state) {
+    is_awaited = true;
+  }
+  Deadline(const Deadline&) = delete;
+  ~Deadline() {
+    if (timer) timer->cancel(*this);
+  }
+
+  const std::shared_ptr<Timer> timer;
+  /// From an earlier `within`.
+  std::unique_ptr<Deadline> earlier;
+
+ private:
+  Task expire() noexcept override {
+    return [weak = state_] {
+      if (const auto state = weak.lock()) cancel(state, Refusal::timed_out);
+    };
+  }
+
+  const std::weak_ptr<FutureCore> state_;
+};
+
+FutureCore::FutureCore() noexcept = default;
+
 FutureCore::~FutureCore() {
-  if (!error_) return;
-  origin_ ? origin_->report(std::move(error_))
-          : default_reporter().report("a Future that nobody read", std::move(error_));
+  const auto report = [this](std::exception_ptr unread) {
+    origin_ ? origin_->report(std::move(unread))
+            : default_reporter().report("a Future that nobody read", std::move(unread));
+  };
+  if (has(was_timed_out) && !has(was_read)) report(error());
+  if (error_ && !is_cancellation(error_)) report(std::move(error_));
 }
 
 bool FutureCore::wait(const std::shared_ptr<FutureCore>& state, std::optional<Duration> timeout) {
-  return Waiter(state).wait(timeout);
+  // What this thread has put off may be what it is about to wait for.
+  Continuations* const earlier = put_off;
+  const Scoped at_once(put_off, nullptr);
+  while (earlier && !earlier->empty() && !state->ready()) resume(take_first(*earlier));
+  return Waiter(state, timeout).wait();
 }
 
 void FutureCore::when_ready(std::unique_ptr<Continuation> continuation) noexcept {
+  if (ready()) return resume(std::move(continuation));
   continuation_ = std::move(continuation);
-  if (flags_.fetch_or(has_continuation, std::memory_order_acq_rel) & is_ready) {
-    resume(std::move(continuation_));
-  }
+  if (set(has_continuation) & is_ready) resume(std::move(continuation_));
 }
 
 void FutureCore::complete() noexcept {
-  const std::uint32_t before = flags_.fetch_or(is_ready, std::memory_order_acq_rel);
-  if (before & has_sleeper) {
-    Stripe& stripe = stripe_of(this);
-    {
-      const std::lock_guard sleeper_is_asleep(stripe.mutex);
-    }
-    stripe.completed.notify_all();
-  }
-  if (before & has_continuation) resume(std::move(continuation_));
+  if (const std::uint32_t before = set(is_ready); !(before & is_ready)) announce(before);
 }
 
 void FutureCore::fail(std::exception_ptr error) noexcept {
@@ -168,19 +110,89 @@ void FutureCore::fail(std::exception_ptr error) noexcept {
   complete();
 }
 
+void FutureCore::announce(std::uint32_t flags_before) noexcept {
+  if (flags_before & has_deadline) {
+    std::unique_lock lock(Stripe::of(this).mutex);
+    const auto needless = std::move(deadline_);
+    lock.unlock();
+  }
+  if (flags_before & has_sleeper) Stripe::of(this).wake_sleepers();
+  if (flags_before & has_continuation) resume(std::move(continuation_));
+}
+
+std::exception_ptr FutureCore::error() const noexcept {
+  if (!has(was_cancelled)) return error_;
+  return refusal_error(has(was_timed_out) ? Refusal::timed_out : Refusal::cancelled,
+                       origin_ ? "a call of " + origin_->name() : "a Future");
+}
+
+std::exception_ptr FutureCore::take_error() noexcept {
+  if (!has(was_cancelled)) return std::exchange(error_, nullptr);
+  set(was_read);
+  return error();
+}
+
+void FutureCore::cancel(const std::shared_ptr<FutureCore>& state, Refusal reason) noexcept {
+  const std::uint32_t flags =
+      is_ready | was_cancelled | (reason == Refusal::timed_out ? was_timed_out : 0U);
+  std::uint32_t before = state->flags_;
+  do {
+    if (before & is_ready) return;
+  } while (!state->flags_.compare_exchange_weak(before, before | flags | unwanted));
+  Futures sources;
+  state->withdraw(state, sources);
+  for (auto& source : sources) withdraw_all(std::move(source));
+  state->announce(before);
+}
+
+// These are not completed early: a call that runs may still use what its waiters own.
+void FutureCore::withdraw_all(std::shared_ptr<FutureCore> state) noexcept {
+  for (Futures left{std::move(state)}; !left.empty();) {
+    const std::shared_ptr<FutureCore> next = std::move(left.back());
+    left.pop_back();
+    if (next && !(next->set(unwanted) & (is_ready | unwanted))) next->withdraw(next, left);
+  }
+}
+
+void FutureCore::withdraw(const std::shared_ptr<FutureCore>& /*self*/, Futures& sources) noexcept {
+  sources.push_back(source());
+}
+
+void FutureCore::cancel_after(const std::shared_ptr<FutureCore>& state, Duration timeout) {
+  if (state->ready()) return;
+  const Route* route = state->origin_ ? state->origin_.get() : this_thread.route;
+  auto deadline = std::make_unique<Deadline>(state, route ? route->tracker().timer : nullptr);
+  if (!route || !deadline->timer->set(*deadline, timeout)) {
+    deadline = std::make_unique<Deadline>(state, per_process<MachineTimer>().timer);
+    deadline->timer->set(*deadline, timeout);
+  }
+  const std::lock_guard lock(Stripe::of(state.get()).mutex);
+  if (state->set(has_deadline) & is_ready) return;
+  deadline->earlier = std::move(state->deadline_);
+  state->deadline_ = std::move(deadline);
+}
+
 void FutureCore::depend_on(const std::shared_ptr<FutureCore>& source) noexcept {
-  const std::lock_guard lock(stripe_of(this).mutex);
+  std::unique_lock lock(Stripe::of(this).mutex);
   source_ = source;
+  lock.unlock();
+  if (is_unwanted()) withdraw_all(source);
 }
 
 std::shared_ptr<FutureCore> FutureCore::source() const {
-  const std::lock_guard lock(stripe_of(this).mutex);
+  const std::lock_guard lock(Stripe::of(this).mutex);
   return source_.lock();
 }
 
-std::shared_ptr<FutureCore> FutureCore::queued_call(std::shared_ptr<FutureCore> state) {
-  while (state && !state->queued()) state = state->source();
-  return state;
+bool FutureCore::leads_to_queued_call(std::shared_ptr<FutureCore> state) {
+  while (state && !state->ready() && !state->queued()) state = state->source();
+  return state && !state->ready();
+}
+
+bool FutureCore::requeue() noexcept {
+  if (!take(awaits_retry)) return false;
+  set(is_queued);
+  return true;
 }
 
 void FutureCore::queue_on(std::shared_ptr<Route> origin) noexcept {
@@ -189,8 +201,11 @@ void FutureCore::queue_on(std::shared_ptr<Route> origin) noexcept {
 }
 
 void throw_spent_future() {
-  throw Error("this Future is spent: its result was taken, or it was moved from");
+  throw Error("this Future is spent: its result was taken, or it was moved from",
+              ErrorCode::wrong_state);
 }
+
+void throw_cancelled() { std::rethrow_exception(refusal_error(Refusal::cancelled, "a Future")); }
 
 std::exception_ptr broken_promise() {
   return std::make_exception_ptr(

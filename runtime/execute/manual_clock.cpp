@@ -25,6 +25,7 @@ class ManualClock::State {
   struct Bell {
     std::function<void()> ring;
     Duration at = Duration::max();
+    bool is_awaited = false;
   };
 
  public:
@@ -61,6 +62,10 @@ class ManualClock::State {
       const std::lock_guard lock(state_.mutex_);
       bell_->at = at;
     }
+    void set_awaited(bool is_awaited) noexcept override {
+      const std::lock_guard lock(state_.mutex_);
+      bell_->is_awaited = is_awaited;
+    }
 
    private:
     State& state_;
@@ -91,7 +96,8 @@ class ManualClock::State {
       if (std::chrono::steady_clock::now() < give_up) continue;
       throw Error(
           "the manual clock waited 30s for work that neither ends nor sleeps on it; in a body that "
-          "should take time, call the clock's sleep_for");
+          "should take time, call the clock's sleep_for",
+          ErrorCode::other);
     }
   }
 
@@ -129,7 +135,9 @@ class ManualClock::State {
   /// How far a thread that waits for work must move time, if at all.
   [[nodiscard]] Duration next_wake() {
     const std::lock_guard lock(mutex_);
-    return sleepers_.empty() ? uptime.load() : sleepers_.begin()->first;
+    Duration next = sleepers_.empty() ? Duration::max() : sleepers_.begin()->first;
+    for (const Bell& bell : bells_) next = bell.is_awaited ? std::min(next, bell.at) : next;
+    return next == Duration::max() ? uptime.load() : next;
   }
 
   void ring_all_now() {

@@ -3,6 +3,7 @@ runtime_sources += files(
   'asio_clock.cpp',
   'executor.cpp',
   'future.cpp',
+  'join.cpp',
   'manual_clock.cpp',
   'pool.cpp',
   'queue_executor.cpp',
@@ -13,5 +14,6 @@ runtime_sources += files(
   'this_thread.cpp',
   'timer.cpp',
   'wait.cpp',
+  'waiter.cpp',
   'work_tracker.cpp',
 )

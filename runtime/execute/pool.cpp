@@ -33,6 +33,7 @@ Pool* Pool::behind(Executor& executor) noexcept {
 ExecutorStats Pool::stats() const {
   ExecutorStats stats = queue_stats();
   const std::lock_guard lock(mutex_);
+  stats.running += lent_;
   stats.threads = workers_.size();
   stats.max_threads = options().max_size;
   return stats;
@@ -90,6 +91,14 @@ bool Pool::spawn(Role role) noexcept {
   }
 }
 
+bool Pool::lend_thread(Task& task) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (!spawn(Role::idle)) return false;
+  workers_.back().only_task = std::move(task);
+  ++lent_;
+  return true;
+}
+
 void Pool::assign(Worker& worker, Role role) noexcept {
   if (worker.role == Role::active) --active_;
   if (worker.role == Role::standby) standby_ = nullptr;
@@ -109,6 +118,13 @@ void Pool::update_flag() noexcept {
 void Pool::work(Workers::iterator self) {
   this_thread.pool = this;
   std::unique_lock lock(mutex_);
+  if (self->only_task) {
+    lock.unlock();
+    run(self->only_task);
+    lock.lock();
+    --lent_;
+    if (try_to_leave(self, lock)) return;
+  }
   for (Time idle_since{};;) {
     if (self->role == Role::standby) {
       stand_by(*self, lock);

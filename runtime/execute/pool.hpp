@@ -29,6 +29,9 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
   /// Whether every thread that it may have is running a task.
   [[nodiscard]] bool saturated() const noexcept;
   [[nodiscard]] std::size_t cores() const noexcept { return cores_; }
+  /// Runs `task` on a thread beyond the maximum, in place of a worker that is waiting for it.
+  /// False, with `task` as it was, if no thread can be started.
+  bool lend_thread(Task& task) noexcept;
   void stop(Queued queued);
   /// Waits for the threads to run out of work and end. The pool goes on accepting tasks.
   void release_threads();
@@ -42,6 +45,8 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
     Role role = Role::idle;
     std::condition_variable wake;
     std::thread thread;
+    /// For a thread that is lent.
+    Task only_task;
   };
   using Workers = std::list<Worker>;
 
@@ -77,7 +82,7 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
   Workers workers_;
   std::vector<Worker*> idle_;
   Worker* standby_ = nullptr;
-  std::size_t active_ = 0;
+  std::size_t active_ = 0, lent_ = 0;
   std::size_t threads_started_ = 0;
   /// When the standby last looked.
   Progress mark_;

@@ -3,6 +3,7 @@
 #include "execute/this_thread.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 namespace mainspring::detail {
@@ -17,10 +18,12 @@ std::size_t limit_of(const PoolOptions& options, std::size_t threads) {
 }  // namespace
 
 std::exception_ptr refusal_error(Refusal reason, std::string_view subject) {
-  const char* cause = reason == Refusal::rejected  ? " was rejected: its executor is full"
-                      : reason == Refusal::evicted ? " was evicted from the queue by a newer one"
-                                                   : " did not run: its executor has shut down";
-  return std::make_exception_ptr(CallError(std::string(subject) + cause, reason));
+  constexpr std::array causes{" was rejected: its executor is full",
+                              " was evicted from the queue by a newer one",
+                              " did not run: its executor has shut down", " was cancelled",
+                              " was cancelled at its deadline"};
+  return std::make_exception_ptr(
+      CallError(std::string(subject) + causes[static_cast<std::size_t>(reason)], reason));
 }
 
 QueueExecutor::QueueExecutor(PoolOptions options, std::size_t threads)
@@ -29,7 +32,7 @@ QueueExecutor::QueueExecutor(PoolOptions options, std::size_t threads)
   reporter_.on_error([this](const Failure& failure) { options_.on_error(failure.error); });
 }
 
-void QueueExecutor::admit(Task& task) {
+void QueueExecutor::admit(Task& task, RoomWatcher* watcher) {
   for (std::size_t allowance = 0;;) {
     const Pushed pushed = push(task, allowance);
     if (pushed == Pushed::yes) return;
@@ -42,7 +45,9 @@ void QueueExecutor::admit(Task& task) {
         break;
       case Rejection::wait:
         if (may_wait_for_room()) {
+          if (watcher) watcher->begin_wait();
           queue_.wait_for_room();
+          if (watcher) watcher->end_wait();
         } else {
           allowance = max_overflow;
         }

@@ -11,11 +11,22 @@ namespace mainspring::detail {
 /// The CallError for a task that will never run.
 std::exception_ptr refusal_error(Refusal reason, std::string_view subject);
 
+/// Hears when a caller begins and ends a wait for room.
+class RoomWatcher {
+ public:
+  virtual void begin_wait() noexcept = 0;
+  virtual void end_wait() noexcept = 0;
+
+ protected:
+  ~RoomWatcher() = default;
+};
+
 /// A bounded queue and the rejection policies: what a pool and a serial object have in common.
 class QueueExecutor : public Executor {
  public:
-  void execute(Task&& task) final {
-    if (!queue_.push_quietly(task)) admit(task);
+  void execute(Task&& task) final { execute(task, nullptr); }
+  void execute(Task& task, RoomWatcher* watcher) {
+    if (!queue_.push_quietly(task)) admit(task, watcher);
   }
 
   /// For a task that stands for work bounded elsewhere: no limit or policy applies.
@@ -43,7 +54,7 @@ class QueueExecutor : public Executor {
   TaskQueue queue_;
 
  private:
-  void admit(Task& task);
+  void admit(Task& task, RoomWatcher* watcher);
   bool refuse_oldest(Refusal reason) noexcept;
   void refuse(Task& task, Refusal reason) const noexcept;
   void report(std::exception_ptr error) const noexcept;

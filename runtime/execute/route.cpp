@@ -13,7 +13,12 @@ Route::Route(std::string name, std::shared_ptr<WorkTracker> tracker,
       executor_(std::move(executor)),
       owner_(owner),
       pool_(Pool::behind(*executor_)),
-      serial_(dynamic_cast<Serial*>(executor_.get())) {}
+      serial_(dynamic_cast<Serial*>(executor_.get())),
+      queue_(pool_ ? static_cast<QueueExecutor*>(pool_) : serial_) {}
+
+void Route::execute_exempt(Task&& task) const {
+  queue_ ? queue_->execute_exempt(std::move(task)) : executor_->execute(std::move(task));
+}
 
 bool Route::admits_this_thread() const noexcept {
   const WorkTracker::Admission admission = tracker_->admission;

@@ -8,6 +8,7 @@
 namespace mainspring::detail {
 
 class Pool;
+class QueueExecutor;
 class Serial;
 
 /// The way from one method, or one kind of job, to its executor.
@@ -23,6 +24,12 @@ class Route : public std::enable_shared_from_this<Route> {
   /// The executor as a pool or a serial object, if it is one.
   [[nodiscard]] Pool* pool() const noexcept { return pool_; }
   [[nodiscard]] Serial* serial() const noexcept { return serial_; }
+
+  /// Either of those.
+  [[nodiscard]] QueueExecutor* queue() const noexcept { return queue_; }
+  /// For work that was accepted before, to which no bound or policy applies. Throws as the executor
+  /// does.
+  void execute_exempt(Task&& task) const;
 
   /// From now on, only the owner's running work may call.
   void close() noexcept { closed_ = true; }
@@ -43,6 +50,7 @@ class Route : public std::enable_shared_from_this<Route> {
   const void* const owner_;
   Pool* const pool_;
   Serial* const serial_;
+  QueueExecutor* const queue_;
   std::atomic<bool> closed_{false};
 };
 

@@ -35,6 +35,8 @@ struct ThisThread {
   /// The tracker of the App whose stop or removal it is carrying out. Handlers that it calls may
   /// call `stop`, which must not wait for this thread.
   const WorkTracker* stopping = nullptr;
+  /// How many calls it is running in place, one inside the other.
+  int depth = 0;
   /// Whether it is handing over due jobs, so that nothing may hold it up.
   bool is_timer = false;
 };

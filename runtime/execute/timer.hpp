@@ -9,8 +9,8 @@
 
 namespace mainspring::detail {
 
-/// Deadlines that belong to single runs, such as timeouts. Its alarm is made when first needed.
-/// Thread-safe.
+/// Deadlines that belong to single runs, such as timeouts and the waits before retries. Its alarm
+/// is made when first needed. Thread-safe.
 class Timer : public std::enable_shared_from_this<Timer> {
  public:
   class Entry : public boost::intrusive::set_base_hook<> {
@@ -22,6 +22,8 @@ class Timer : public std::enable_shared_from_this<Timer> {
 
     /// In uptime.
     Duration due;
+    /// Work waits for it, so a manual clock moves on to it while that work is waited for.
+    bool is_awaited = false;
 
    protected:
     ~Entry() = default;
@@ -29,21 +31,28 @@ class Timer : public std::enable_shared_from_this<Timer> {
 
   explicit Timer(Clock& clock) noexcept : clock_(clock) {}
 
-  /// False once it is closed. Throws if the system will not start the alarm's thread.
-  bool set(Entry& entry, Duration due);
+  /// Adds or moves `entry`. False once the timer is closed. Throws if the system will not start the
+  /// alarm's thread.
+  bool set(Entry& entry, Duration delay);
   /// Afterwards the timer does not touch `entry`.
   void cancel(Entry& entry) noexcept;
-  /// Ends the alarm, for good.
+  /// Blocks for `delay`, and moves a manual clock as `wait_until` does. False if `stop` came first.
+  bool sleep_for(Duration delay, const std::stop_token& stop);
+  /// Expires the chosen entries now, on this thread. `is_chosen` runs under the timer's lock.
+  void expire_early(const std::function<bool(const Entry&)>& is_chosen) noexcept;
+  /// Ends the alarm, for good, and expires the entries that are awaited.
   void close() noexcept;
 
  private:
   void ring() noexcept;
+  void erase(Entry& entry) noexcept;
 
   Clock& clock_;
   std::mutex mutex_;
   boost::intrusive::multiset<Entry> entries_;
   std::unique_ptr<Clock::Alarm> alarm_;
   Duration alarm_at_ = Duration::max();
+  std::size_t awaited_ = 0;
   bool is_closed_ = false;
 };
 

@@ -2,8 +2,10 @@
 
 #include "base/adaptive_mutex.hpp"
 #include "base/reporter.hpp"
+#include "execute/timer.hpp"
 #include "execute/wait.hpp"
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <list>
@@ -12,30 +14,43 @@ namespace mainspring::detail {
 
 /// Counts work in and out, on separate cache lines so that callers and workers do not contend.
 /// Leaving is the last thing that work does, so whoever sees it idle may destroy it.
+///
+/// Work is counted in one of a few *cohorts*, which lets a watchdog tell old work from new.
 class InFlightCount {
  public:
-  void enter() noexcept { entered_.fetch_add(1); }
-  void leave() noexcept {
-    left_.fetch_add(1);
+  using Cohort = std::uint8_t;
+  static constexpr Cohort cohorts = 3;
+
+  void enter(Cohort cohort = 0) noexcept { entered_[cohort].fetch_add(1); }
+  void leave(Cohort cohort = 0) noexcept {
+    left_[cohort].fetch_add(1);
     announce_progress();
   }
 
-  [[nodiscard]] std::uint64_t entered() const noexcept { return entered_; }
-  [[nodiscard]] std::uint64_t left() const noexcept { return left_; }
+  [[nodiscard]] std::uint64_t entered() const noexcept {
+    return entered_[0] + entered_[1] + entered_[2];
+  }
+  [[nodiscard]] std::uint64_t left() const noexcept { return left_[0] + left_[1] + left_[2]; }
   /// Zero only if there was a moment without work.
   [[nodiscard]] std::uint64_t pending() const noexcept {
     const std::uint64_t gone = left();
     return entered() - gone;
   }
+  [[nodiscard]] bool has_pending(Cohort cohort) const noexcept {
+    const std::uint64_t gone = left_[cohort];
+    return entered_[cohort] != gone;
+  }
 
  private:
-  alignas(cache_line) std::atomic<std::uint64_t> entered_{0};
-  alignas(cache_line) std::atomic<std::uint64_t> left_{0};
+  alignas(cache_line) std::array<std::atomic<std::uint64_t>, cohorts> entered_{};
+  alignas(cache_line) std::array<std::atomic<std::uint64_t>, cohorts> left_{};
 };
 
 /// Counts an App's work, and decides what is admitted. Routes keep it alive after the App has gone.
 class WorkTracker {
  public:
+  explicit WorkTracker(Clock& app_clock) : clock(app_clock) {}
+
   enum class Admission {
     open,
     own_work,  ///< Only from the App's running work.
@@ -80,6 +95,9 @@ class WorkTracker {
 
   [[nodiscard]] bool idle() const noexcept { return in_flight.pending() == 0; }
 
+  /// It must not be used once the App has gone.
+  Clock& clock;
+  const std::shared_ptr<Timer> timer = std::make_shared<Timer>(clock);
   InFlightCount in_flight;
   std::atomic<Admission> admission{Admission::open};
   Reporter reporter;

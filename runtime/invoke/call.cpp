@@ -1,13 +1,19 @@
 #include <mainspring/detail/call.hpp>
 
-#include "execute/queue_executor.hpp"
+#include "base/text.hpp"
+#include "execute/waiter.hpp"
 #include "invoke/endpoint.hpp"
 
 namespace mainspring::detail {
 
 /// What most calls do without.
 struct CallExtras {
-  Context context;
+  Context context{};
+  /// For the next attempt, if there has been one.
+  int attempt = 1, failures = 0;
+  TimePoint scheduled_time{};
+  Duration retry_delay{};
+  std::string last_failure{};
 };
 
 // A stop closes and then looks at the counts; a call enters and then looks whether it is closed.
@@ -23,16 +29,25 @@ WorkGuard::WorkGuard(Endpoint& endpoint) : endpoint_(&endpoint) {
     if (Context context = (*hook)()) extras_ = new CallExtras{std::move(context)};
   }
   endpoint.tracker().in_flight.enter();
-  endpoint.in_flight.enter();
+  endpoint.in_flight.enter(cohort_ = endpoint.cohort.load(std::memory_order_relaxed));
   counted_ = endpoint.admits_this_thread();
-  if (!counted_) [[unlikely]]
+  if (!counted_) [[unlikely]] {
     release();
+    extras_ = nullptr;
+  } else if (!endpoint.is_watched) [[unlikely]] {
+    endpoint.environment.watchdog.watch(endpoint);
+  }
+}
+
+void WorkGuard::move_to(std::uint8_t cohort) noexcept {
+  endpoint_->in_flight.enter(cohort);
+  endpoint_->in_flight.leave(std::exchange(cohort_, cohort));
 }
 
 void WorkGuard::release() noexcept {
   delete extras_;
   WorkTracker& tracker = endpoint_->tracker();
-  endpoint_->in_flight.leave();
+  endpoint_->in_flight.leave(cohort_);
   tracker.in_flight.leave();
 }
 
@@ -43,7 +58,10 @@ WorkGuard::Inside::Inside(const WorkGuard& guard) noexcept : outer_(this_thread.
 WorkGuard::Inside::~Inside() { this_thread.route = outer_; }
 
 std::exception_ptr WorkGuard::refusal(Refusal reason) const noexcept {
-  return refusal_error(reason, "a call of " + endpoint_->name());
+  if (!extras_ || extras_->attempt == 1)
+    return refusal_error(reason, "a call of " + endpoint_->name());
+  return refusal_error(reason, "attempt " + std::to_string(extras_->attempt) + " of a call of " +
+                                   endpoint_->name() + extras_->last_failure);
 }
 
 void WorkGuard::refuse(Refusal reason) const noexcept {
@@ -51,19 +69,64 @@ void WorkGuard::refuse(Refusal reason) const noexcept {
   endpoint_->report(refusal(reason));
 }
 
-void WorkGuard::prepare(Execution& execution) const noexcept {
-  if (extras_) execution.context = &extras_->context;
+void WorkGuard::begin(Execution& execution, Body& body) noexcept {
+  endpoint_->prepare(execution);
+  body.keeps_arguments = endpoint_->has_options();
+  if (!extras_) [[likely]]
+    return;
+  if (extras_->context) execution.context = &extras_->context;
+  if (cohort_ != Endpoint::retrying) return;
+  execution.run.attempt = extras_->attempt;
+  execution.run.scheduled_time = extras_->scheduled_time;
+  move_to(endpoint_->cohort);
+  if (!endpoint_->is_watched) endpoint_->environment.watchdog.watch(*endpoint_);
 }
 
-[[gnu::flatten]] void WorkGuard::run(Body& body) const noexcept {
+bool WorkGuard::end(Execution& execution, const Body& body, std::exception_ptr& error) noexcept {
+  Outcome outcome = execution.end();
+  if (!outcome.error && !outcome.retry_after && !execution.is_heard()) [[likely]]
+    return false;
+  int failures = extras_ ? extras_->failures : 0;
+  std::optional<Duration> delay =
+      plan_retry(RetryPolicy().with(endpoint_->options()), outcome, failures);
+  if (delay && body.is_spent) {
+    if (outcome.error) endpoint_->report(outcome.error);
+    outcome.error = std::make_exception_ptr(Error(
+        "it cannot be tried again, because an argument was moved into the first attempt; "
+        "give the method `retries` in its attribute, or take the argument by const reference"));
+    delay.reset();
+  }
+  execution.publish_end(outcome);
+  if (!delay) return error = std::move(outcome.error), false;
+
+  // No caller will see this error.
+  if (outcome.error) endpoint_->report(outcome.error);
+  if (!extras_) extras_ = new CallExtras;  // NOLINT(bugprone-unhandled-exception-at-new)
+  ++extras_->attempt;
+  extras_->failures = failures;
+  extras_->scheduled_time = execution.run.scheduled_time;
+  extras_->retry_delay = *delay;
+  extras_->last_failure = outcome.error ? " (after: " + abridge(outcome.message, 200) + ")" : "";
+  move_to(Endpoint::retrying);
+  return true;
+}
+
+[[gnu::flatten]] bool WorkGuard::run(Body& body) noexcept {
   if (!endpoint_->admits_queued()) [[unlikely]]
-    return refuse(Refusal::shut_down);
+    return refuse(Refusal::shut_down), false;
   const Inside inside(*this);
-  Execution execution(endpoint_->environment, endpoint_->name());
-  prepare(execution);
+  Execution execution(endpoint_->environment, endpoint_->name(), Execution::Kind::posted_call);
+  begin(execution, body);
   const CurrentRun::Scope scope(execution);
   execution.invoke(body);
-  if (const Outcome outcome = execution.end(); outcome.error) endpoint_->report(outcome.error);
+  std::exception_ptr error;
+  if (end(execution, body, error)) return true;
+  if (error) endpoint_->report(std::move(error));
+  return false;
+}
+
+void WorkGuard::retry(Task&& call) const noexcept {
+  endpoint_->retry(std::move(call), extras_->retry_delay, nullptr);
 }
 
 AwaitedCall::AwaitedCall(Endpoint& endpoint, FutureCore& state, Body& body)
@@ -77,8 +140,16 @@ void AwaitedCall::run(std::shared_ptr<FutureCore>&& state) noexcept {
   Endpoint& endpoint = *guard_.endpoint_;
   if (!endpoint.admits_queued())
     return finish(std::move(state), guard_.refusal(Refusal::shut_down));
-  execution_ = std::make_unique<Execution>(endpoint.environment, endpoint.name());
-  guard_.prepare(*execution_);
+  auto execution = std::make_unique<Execution>(
+      endpoint.environment, endpoint.name(),
+      endpoint.is_carrier ? Execution::Kind::carrier : Execution::Kind::call);
+  guard_.begin(*execution, body_);
+  {
+    const std::lock_guard lock(Stripe::of(state.get()).mutex);
+    // A cancel marks the state and then looks for the attempt, so one of us sees the other.
+    if (!state->is_unwanted()) execution_ = std::move(execution);
+  }
+  if (!execution_) return finish(std::move(state), guard_.refusal(Refusal::cancelled));
   std::shared_ptr<FutureCore> pending;
   {
     const WorkGuard::Inside inside(guard_);
@@ -92,9 +163,37 @@ void AwaitedCall::run(std::shared_ptr<FutureCore>&& state) noexcept {
 }
 
 void AwaitedCall::end(std::shared_ptr<FutureCore>&& state) noexcept {
-  std::exception_ptr error = execution_->end().error;
-  execution_.reset();
-  finish(std::move(state), std::move(error));
+  std::unique_lock lock(Stripe::of(state.get()).mutex);
+  std::unique_ptr<Execution> execution = std::move(execution_);
+  lock.unlock();
+  std::exception_ptr error;
+  bool retries = false;
+  {
+    const WorkGuard::Inside inside(guard_);
+    const CurrentRun::Scope scope(*execution);
+    retries = guard_.end(*execution, body_, error);
+  }
+  execution.reset();
+  if (!retries) return finish(std::move(state), std::move(error));
+
+  // A cancel may end the call from the moment that it awaits its retry.
+  const auto endpoint = std::static_pointer_cast<Endpoint>(guard_.endpoint_->shared_from_this());
+  const Duration delay = guard_.extras_->retry_delay;
+  if (state->set(FutureCore::awaits_retry) & FutureCore::unwanted) return withdraw(state);
+  FutureCore* const core = state.get();
+  endpoint->retry(Handle{std::move(state), this}, delay, core);
+}
+
+void AwaitedCall::withdraw(const std::shared_ptr<FutureCore>& state) noexcept {
+  if (state->claim() || state->take(FutureCore::awaits_retry)) {
+    if (QueueExecutor* queue = guard_.endpoint_->queue()) queue->trim();
+    return finish(state, guard_.refusal(Refusal::cancelled));
+  }
+  std::unique_lock lock(Stripe::of(state.get()).mutex);
+  std::stop_source stop =
+      execution_ ? execution_->stop_source() : std::stop_source(std::nostopstate);
+  lock.unlock();
+  stop.request_stop();
 }
 
 // In order: the arguments go, then the state (which may report an unread error), and only then does

@@ -1,20 +1,28 @@
 #pragma once
 
-#include <mainspring/invocation.hpp>
+#include <mainspring/detail/body.hpp>
 #include "base/append_list.hpp"
 
 namespace mainspring::detail {
 
-/// The interceptors around a body, the outermost first. Thread-safe.
-struct Chain {
-  using Links = AppendList<Interceptor>;
+/// The interceptors around one method, or around the runs of no method. Thread-safe.
+class Chain {
+ public:
+  struct Link {
+    std::shared_ptr<const Interceptor> interceptor;
+    const reflect::Annotation* annotation = nullptr;
+    /// It wraps runs, and so not a call that stays on its caller's thread.
+    bool is_for_runs = false;
+  };
 
-  /// Throws what the interceptors or the body throw.
-  void invoke(Body& body) const {
-    links.first() ? Invocation(body, links.first()).proceed() : body.call();
-  }
+  explicit Chain(const reflect::Method* of = nullptr) noexcept : method(of) {}
 
-  Links links;
+  /// Throws what the interceptors or the body throw, and Error if they leave it without a result.
+  void invoke(Body& body, std::string_view name, bool is_run) const;
+
+  const reflect::Method* const method;
+  /// The outermost first.
+  AppendList<Link> links;
 };
 
 }  // namespace mainspring::detail

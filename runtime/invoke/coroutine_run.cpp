@@ -1,7 +1,5 @@
 #include "invoke/coroutine_run.hpp"
 
-#include "execute/pool.hpp"
-#include "execute/serial.hpp"
 #include "execute/this_thread.hpp"
 
 namespace mainspring::detail {
@@ -43,9 +41,11 @@ class CoroutineRun::Step final : public FutureCore {
 
 CoroutineRun::CoroutineRun() {
   if (!this_thread.route || !this_thread.run) {
-    throw Error("a coroutine can be started only from a job or an async call");
+    throw Error("a coroutine can be started only from a job or an async call",
+                ErrorCode::wrong_state);
   }
   route_ = std::const_pointer_cast<Route>(this_thread.route->shared_from_this());
+  set(has_many_sources);
   facts_ = this_thread.run->facts();
   job_ = this_thread.run->job;
   if (this_thread.run->context) context_ = *this_thread.run->context;
@@ -54,10 +54,7 @@ CoroutineRun::CoroutineRun() {
 void CoroutineRun::execute(Task step) {
   if (!has_begun_.exchange(true)) return run(step, false);
   const auto state = std::make_shared<Step>(shared_from_this(), std::move(step));
-  QueueExecutor* queue = route_->serial();
-  if (!queue) queue = route_->pool();
-  Task task = Step::Handle{state};
-  queue ? queue->execute_exempt(std::move(task)) : route_->executor()->execute(std::move(task));
+  route_->execute_exempt(Step::Handle{state});
   waits_for(state);  // Only now, so that a waiter who sees it finds it in the queue.
 }
 
@@ -96,9 +93,16 @@ std::shared_ptr<FutureCore> CoroutineRun::source() const {
   const auto awaited = awaited_;
   lock.unlock();
   for (const auto& state : awaited) {
-    if (auto call = queued_call(state.lock())) return call;
+    if (auto next = state.lock(); leads_to_queued_call(next)) return next;
   }
   return nullptr;
+}
+
+// Its steps go on, so that it can unwind. The calls that it awaits are withdrawn.
+void CoroutineRun::withdraw(const std::shared_ptr<FutureCore>& /*self*/,
+                            Futures& sources) noexcept {
+  const std::lock_guard lock(mutex_);
+  for (const auto& state : awaited_) sources.push_back(state.lock());
 }
 
 }  // namespace mainspring::detail

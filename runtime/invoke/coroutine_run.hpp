@@ -27,6 +27,7 @@ class CoroutineRun final : public FutureCore, public std::enable_shared_from_thi
   class Step;
 
   [[nodiscard]] std::shared_ptr<FutureCore> source() const override;
+  void withdraw(const std::shared_ptr<FutureCore>& self, Futures& sources) noexcept override;
   /// A step that is not the first enters the context afresh.
   void run(Task& step, bool enters_context) noexcept;
 

@@ -18,14 +18,15 @@ std::string_view explain(SkipReason reason) {
 
 }  // namespace
 
-void EventBus::publish(const JobEvent& event) noexcept {
+void EventBus::publish(const JobEvent& event, bool is_of_job) noexcept {
   using Kind = JobEvent::Kind;
 
   const bool lost = event.kind == Kind::skipped && event.reason != SkipReason::excluded;
   if (lost || event.kind == Kind::late) warn(event);
 
-  for (const auto* node = listeners.first(); node; node = node->next()) {
-    reporter_.guard("a job listener", [&] { node->item(event); });
+  for (const auto* node : {is_of_job ? job_listeners.first() : nullptr, run_listeners.first()}) {
+    for (; node; node = node->next())
+      reporter_.guard(is_of_job ? "a job listener" : "a run listener", [&] { node->item(event); });
   }
 }
 

@@ -11,9 +11,12 @@ class EventBus {
  public:
   explicit EventBus(const Reporter& reporter) noexcept : reporter_(reporter) {}
 
-  void publish(const JobEvent& event) noexcept;
+  void publish(const JobEvent& event, bool is_of_job = true) noexcept;
+  [[nodiscard]] bool has_listeners(bool is_of_job) const noexcept {
+    return run_listeners.first() || (is_of_job && job_listeners.first());
+  }
 
-  AppendList<JobListener> listeners;
+  AppendList<JobListener> job_listeners, run_listeners;
 
  private:
   void warn(const JobEvent& event) const noexcept;

@@ -1,10 +1,11 @@
 #include "invoke/execution.hpp"
 
+#include <random>
+
 namespace mainspring {
 
 const Run& this_run() {
-  static const Run outside;
-  return detail::this_thread.run ? detail::this_thread.run->facts() : outside;
+  return detail::this_thread.run ? detail::this_thread.run->facts() : detail::per_process<Run>();
 }
 
 namespace detail {
@@ -15,14 +16,18 @@ void CurrentRun::in_context(const std::function<void()>& work) const {
   (*context)([&] {
     if (!std::exchange(called, true)) work();
   });
-  if (!called) throw Error("the context hook did not make the call");
+  if (!called) throw Error("the context hook did not make the call", ErrorCode::other);
 }
 
 std::shared_ptr<FutureCore> Execution::invoke(Body& body) noexcept {
   try {
     if (timeout || lateness > late_after || is_heard()) [[unlikely]]
       begin();
-    context ? in_context([&] { chain->invoke(body); }) : chain->invoke(body);
+    if (context || environment_.has_interceptors.load(std::memory_order_relaxed)) [[unlikely]] {
+      invoke_wrapped(body);
+    } else {
+      body.call();
+    }
   } catch (...) {
     error_ = std::current_exception();
   }
@@ -30,53 +35,99 @@ std::shared_ptr<FutureCore> Execution::invoke(Body& body) noexcept {
   return future_ && !future_->ready() ? future_ : nullptr;
 }
 
+void Execution::invoke_wrapped(Body& body) {
+  const auto through_chain = [&] {
+    kind == Kind::carrier ? body.call()
+                          : (chain ? *chain : environment_.chain).invoke(body, name_, true);
+  };
+  context ? in_context(through_chain) : through_chain();
+}
+
+void Execution::note_start() noexcept {
+  if (!started) started = environment_.clock.uptime();
+  if (run.scheduled_time == TimePoint()) run.scheduled_time = environment_.clock.now();
+}
+
 void Execution::begin() {
-  if (lateness > late_after) environment_.events.publish(event(JobEvent::Kind::late, started));
-  if (is_heard()) environment_.events.publish(event(JobEvent::Kind::started, started));
-  if (timeout) environment_.timer->set(*this, started + *timeout);
+  note_start();
+  if (lateness > late_after) environment_.events.publish(event(JobEvent::Kind::late));
+  if (is_heard()) environment_.events.publish(event(JobEvent::Kind::started), job != nullptr);
+  if (timeout) environment_.tracker.timer->set(*this, *timeout);
 }
 
 Outcome Execution::end() noexcept {
-  if (timeout) environment_.timer->cancel(*this);
+  if (timeout) environment_.tracker.timer->cancel(*this);
   on_app_stop_.reset();
   Outcome outcome{.error = std::move(error_), .timed_out = timed_out_};
-  if (future_ && !outcome.error) outcome.error = future_->take_error();
-  if (outcome.error || outcome.timed_out) [[unlikely]] {
-    outcome.message = outcome.error ? message_of(outcome.error) : timeout_message(*timeout);
+  if (future_) {
+    // What an interceptor throws may be this very error.
+    std::exception_ptr later = future_->error();
+    if (!outcome.error || outcome.error == later) outcome.error = future_->take_error();
   }
+  if (outcome.error || outcome.timed_out) [[unlikely]]
+    explain(outcome);
   return outcome;
 }
 
-void Execution::publish_end(const Outcome& outcome, Duration now) noexcept {
+void Execution::explain(Outcome& outcome) const noexcept {
+  if (outcome.timed_out) {
+    outcome.message = timeout_message(*timeout);
+    if (overdue_runs) --*overdue_runs;
+  }
+  if (!outcome.error) return;
+  try {
+    std::rethrow_exception(outcome.error);
+  } catch (const RetryAfter& request) {
+    outcome.retry_after = request.delay();
+  } catch (const GiveUp&) {
+    outcome.is_final = true;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): an ordinary failure
+  }
+  if (outcome.retry_after) return void(outcome.error = nullptr);
+  outcome.message = message_of(outcome.error);
+  thread_local std::minstd_rand random(std::random_device{}());
+  if (!environment_.clock.is_manual()) outcome.spread = std::uniform_real_distribution()(random);
+}
+
+void Execution::publish_end(const Outcome& outcome) noexcept {
   if (!is_heard()) return;
-  JobEvent ended = event(outcome.error ? JobEvent::Kind::failed : JobEvent::Kind::finished, now);
+  note_start();
+  JobEvent ended = event(outcome.error         ? JobEvent::Kind::failed
+                         : outcome.retry_after ? JobEvent::Kind::postponed
+                                               : JobEvent::Kind::finished);
   ended.error = outcome.error;
-  environment_.events.publish(ended);
+  environment_.events.publish(ended, job != nullptr);
 }
 
 Task Execution::expire() noexcept {
   timed_out_ = true;
-  JobEvent expired = event(JobEvent::Kind::timed_out, environment_.clock.uptime());
-  expired.error = std::make_exception_ptr(Error(timeout_message(*timeout)));
-  environment_.tracker.in_flight.enter();  // The run may end while its listeners hear of this.
-  return [&environment = environment_, expired, name = std::string(name_),
+  if (overdue_runs) ++*overdue_runs;
+  JobEvent expired = event(JobEvent::Kind::timed_out);
+  expired.error = std::make_exception_ptr(Error(timeout_message(*timeout), ErrorCode::timed_out));
+  WorkTracker& tracker = environment_.tracker;
+  tracker.in_flight.enter();  // The run may end while its listeners hear of this.
+  return [&environment = environment_,
+          &reporter = kind == Kind::call || kind == Kind::posted_call ? tracker.call_reporter()
+                                                                      : tracker.reporter,
+          expired, is_of_job = job != nullptr, name = std::string(name_),
           source = stop_source()]() mutable {
     expired.job = name;
-    environment.tracker.reporter.report(name, expired.error);
-    environment.events.publish(expired);
+    reporter.report(name, expired.error);
+    environment.events.publish(expired, is_of_job);
     source.request_stop();
     environment.tracker.in_flight.leave();
   };
 }
 
-JobEvent Execution::event(JobEvent::Kind kind, Duration now) const noexcept {
-  return {.kind = kind,
+JobEvent Execution::event(JobEvent::Kind what) const noexcept {
+  const bool is_start = what == JobEvent::Kind::started || what == JobEvent::Kind::late;
+  return {.kind = what,
           .job = name_,
-          .time = environment_.clock.now() - (environment_.clock.uptime() - now),
+          .time = environment_.clock.now(),
           .scheduled_time = run.scheduled_time,
           .attempt = run.attempt,
           .lateness = lateness,
-          .duration = now - started};
+          .duration = is_start ? Duration() : environment_.clock.uptime() - *started};
 }
 
 std::stop_source Execution::stop_source() {
@@ -87,8 +138,14 @@ std::stop_source Execution::stop_source() {
 
 const Run& Execution::facts() {
   if (run.stop.stop_possible()) return run;
+  note_start();
+  if (kind == Kind::posted_call && !timeout) {
+    run.stop = environment_.stop.get_token();
+    return run;
+  }
   std::stop_source source = stop_source();
   run.stop = source.get_token();
+  if (kind == Kind::stop_hook && timeout) return run;
   on_app_stop_.emplace(environment_.stop.get_token(), PassOnStop{std::move(source)});
   return run;
 }

@@ -44,32 +44,48 @@ class Execution final : public CurrentRun, private Timer::Entry {
   RunEnvironment& environment_;
 
  public:
+  enum class Kind : std::uint8_t {
+    job_or_start_hook,
+    /// Its errors go where those of calls do. Nothing but its timeout stops it apart from the App.
+    posted_call,
+    call,
+    /// The App's stop has been requested already, so with a timeout only that stops it.
+    stop_hook,
+    /// It only takes another run to its executor.
+    carrier,
+  };
+
   /// `name` must outlive it.
-  Execution(RunEnvironment& environment, std::string_view name) noexcept
-      : environment_(environment), name_(name) {}
+  Execution(RunEnvironment& environment, std::string_view name,
+            Kind of = Kind::job_or_start_hook) noexcept
+      : environment_(environment), kind(of), name_(name) {}
 
   /// Returns the Future that the attempt still waits for, if any.
   std::shared_ptr<FutureCore> invoke(Body& body) noexcept;
   /// Once that Future is complete.
   Outcome end() noexcept;
-  void publish_end(const Outcome& outcome, Duration now) noexcept;
+  void publish_end(const Outcome& outcome) noexcept;
 
   const Run& facts() override;
   /// For any thread that keeps this alive meanwhile.
   std::stop_source stop_source();
   [[nodiscard]] bool has_timed_out() const noexcept { return timed_out_; }
   [[nodiscard]] bool is_heard() const noexcept {
-    return job && environment_.events.listeners.first();
+    return kind != Kind::carrier && environment_.events.has_listeners(job != nullptr);
   }
 
-  /// All but `stop`.
+  const Kind kind;
+  /// All but `stop`. Without a `scheduled_time` it gets one when that is first needed.
   Run run;
   /// A source is made only for a run that asks for its token, unless the owner puts one here.
   std::stop_source stop{std::nostopstate};
-  const Chain* chain = &environment_.chain;
+  /// Null for a run of no method.
+  const Chain* chain = nullptr;
   std::optional<Duration> timeout;
-  /// In uptime.
-  Duration started{};
+  /// Counts it from its timeout to its end, if the owner gives one.
+  std::atomic<int>* overdue_runs = nullptr;
+  /// In uptime. If the owner does not know, the clock is read when that is needed.
+  std::optional<Duration> started;
   Duration lateness{};
 
  private:
@@ -79,8 +95,11 @@ class Execution final : public CurrentRun, private Timer::Entry {
   };
 
   [[gnu::noinline]] void begin();
+  [[gnu::noinline]] void invoke_wrapped(Body& body);
+  [[gnu::noinline]] void explain(Outcome& outcome) const noexcept;
+  void note_start() noexcept;
   Task expire() noexcept override;
-  [[nodiscard]] JobEvent event(JobEvent::Kind kind, Duration now) const noexcept;
+  [[nodiscard]] JobEvent event(JobEvent::Kind what) const noexcept;
 
   std::string_view name_;
   std::exception_ptr error_;
@@ -95,6 +114,15 @@ class JobCall final : public BodyWithResult<Future<void>> {
  public:
   explicit JobCall(const JobBody& body) noexcept : body_(body) {}
   void call() override { keep(body_); }
+
+  /// Makes `body` that of a method.
+  static JobBody bind(JobBody body, const void* object, const Chain& chain) noexcept {
+    body.object_ = object;
+    body.chain_ = &chain;
+    return body;
+  }
+  static const void* object_of(const JobBody& body) noexcept { return body.object_; }
+  static const Chain* chain_of(const JobBody& body) noexcept { return body.chain_; }
 
  private:
   const JobBody& body_;

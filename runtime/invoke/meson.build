@@ -6,4 +6,5 @@ runtime_sources += files(
   'event_bus.cpp',
   'execution.cpp',
   'retry.cpp',
+  'watchdog.cpp',
 )

@@ -10,10 +10,28 @@ struct Outcome {
   /// The error's message, or else the timeout's.
   std::string message{};
   bool timed_out = false;
+  /// The error is GiveUp.
+  bool is_final = false;
+  /// It threw RetryAfter, which is no error.
+  std::optional<Duration> retry_after{};
+  /// From 0 to 1: how much of its spread a retry's wait gets.
+  double spread = 0;
 
   [[nodiscard]] RunResult result() const noexcept {
-    return error ? RunResult::failed : timed_out ? RunResult::timed_out : RunResult::succeeded;
+    return error         ? RunResult::failed
+           : timed_out   ? RunResult::timed_out
+           : retry_after ? RunResult::postponed
+                         : RunResult::succeeded;
   }
+};
+
+/// The keys that `[[async]]` and the hooks share with `[[scheduled]]`, where they are given.
+struct RunOptions {
+  std::optional<Duration> timeout{};
+  std::optional<int> retries{};
+  std::optional<Duration> backoff{};
+
+  friend bool operator==(const RunOptions&, const RunOptions&) = default;
 };
 
 inline std::string timeout_message(Duration timeout) {
@@ -22,7 +40,12 @@ inline std::string timeout_message(Duration timeout) {
 
 struct RetryPolicy {
   int retries = 0;
-  Duration backoff{};
+  Duration backoff = std::chrono::seconds(1);
+
+  /// With what `options` gives in its place.
+  [[nodiscard]] RetryPolicy with(const RunOptions& options) const noexcept {
+    return {options.retries.value_or(retries), options.backoff.value_or(backoff)};
+  }
 };
 
 /// The one rule for retries: how long to wait before the next attempt, or nothing if the run is

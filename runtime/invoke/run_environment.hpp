@@ -1,23 +1,25 @@
 #pragma once
 
-#include "execute/timer.hpp"
 #include "execute/work_tracker.hpp"
 #include "invoke/chain.hpp"
 #include "invoke/event_bus.hpp"
+#include "invoke/watchdog.hpp"
 
 namespace mainspring::detail {
 
 /// What all runs of an App share. Endpoints and job handles keep it alive after the App has gone,
 /// but then nothing is admitted, and `clock` must not be used. Thread-safe.
 struct RunEnvironment {
-  explicit RunEnvironment(Clock& app_clock) noexcept : clock(app_clock) {}
+  explicit RunEnvironment(Clock& app_clock) : clock(app_clock) {}
 
   Clock& clock;
-  WorkTracker tracker;
-  const std::shared_ptr<Timer> timer = std::make_shared<Timer>(clock);
+  WorkTracker tracker{clock};
   EventBus events{tracker.reporter};
   /// For runs of no method.
   Chain chain;
+  /// Until there is one, no run need look at its chain.
+  std::atomic<bool> has_interceptors{false};
+  Watchdog watchdog{tracker};
   /// Requested when the App's stop begins.
   std::stop_source stop;
 

@@ -159,7 +159,7 @@ void JobMachine::record(const Attempt& attempt, const Outcome& outcome, Duration
     }
     rare.counts.failures += outcome.error ? 1U : 0U;
     rare.counts.timeouts += outcome.timed_out ? 1U : 0U;
-    rare.last_error = outcome.message;
+    if (!outcome.message.empty() || outcome.error) rare.last_error = outcome.message;
   }
   ++job_.runs;
   job_.total_run_time += finished - started;

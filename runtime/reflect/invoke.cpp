@@ -61,7 +61,8 @@ std::string declaration_of(const Method& method) {
   }
   if (candidates.empty()) {
     throw Error("the table of " + std::string(owner) + " has no method '" + std::string(name) +
-                "'" + mainspring::detail::did_you_mean(name, names));
+                    "'" + mainspring::detail::did_you_mean(name, names),
+                ErrorCode::not_found);
   }
   throw Error("the object, the arguments or the result type do not fit " + std::string(owner) +
               (owner.empty() ? "" : "::") + std::string(name) + ", which is declared as " +

@@ -38,6 +38,14 @@ std::string_view TextRoom::view() const noexcept {
   return {bytes, static_cast<unsigned char>(last())};
 }
 
+std::string TextRoom::pass(Body& body) const {
+  constexpr std::size_t longest_copy = 4096;
+  const std::string_view text = view();
+  if (text.size() <= longest_copy || body.keeps_arguments) return std::string(text);
+  body.is_spent = true;
+  return std::move(string_in(*this));
+}
+
 std::string& TextRoom::string() const {
   return last() == is_string ? string_in(*this) : put_string(*this, std::string(view()));
 }

@@ -117,7 +117,7 @@ void Scheduler::work_through_ready() noexcept {
   for (const EntryList& entries = ready_.batched(); !entries.empty(); section.flush()) {
     if (const Entry* later = entries.ahead(2 * prefetch_distance)) {
       prefetch_to_write(jobs_[later->job]);
-      __builtin_prefetch(jobs_[entries.ahead(prefetch_distance)->job].body.subject());
+      __builtin_prefetch(JobCall::object_of(jobs_[entries.ahead(prefetch_distance)->job].body));
     }
     serve(section, ready_.pop(), now);
   }
@@ -179,6 +179,7 @@ ActiveRun* Scheduler::begin_run(Section& section, JobRecord& job, Duration now) 
   run.attempt = *attempt;
   Execution& execution = run.execution.emplace(*environment_, job.name);
   execution.job = &job;
+  execution.chain = JobCall::chain_of(job.body);
   execution.timeout = job.policy().options.timeout;
   execution.started = now;
   execution.lateness = lateness;
@@ -214,14 +215,14 @@ Duration Scheduler::end_run(Section& section, ActiveRun& run) noexcept {
   const Duration now = clock_.uptime();
   const bool is_launched = run.launch != nullptr;
   section.lock();
-  machine(job, now).record(run.attempt, outcome, execution.started, now);
+  machine(job, now).record(run.attempt, outcome, *execution.started, now);
   if (outcome.error || is_launched || execution.is_heard()) [[unlikely]] {
     // The run still counts as running, so that listeners hear of one job's runs in order.
     run.is_recorded = true;
     const CurrentRun::Scope scope(execution);
     section.unlock();
     if (outcome.error) environment_->tracker.reporter.report(job.name, outcome.error);
-    execution.publish_end(outcome, now);
+    execution.publish_end(outcome);
     if (is_launched) std::exchange(run.launch, nullptr)->end(&outcome);
     section.lock();
     // An exception's destructor is a user's code.

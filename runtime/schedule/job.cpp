@@ -22,13 +22,14 @@ std::string_view to_string(JobState state) noexcept {
   return name_of(state, "scheduled", "running", "paused", "finished", "cancelled");
 }
 std::string_view to_string(RunResult result) noexcept {
-  return name_of(result, "succeeded", "failed", "timed_out");
+  return name_of(result, "succeeded", "failed", "timed_out", "postponed");
 }
 std::string_view to_string(SkipReason reason) noexcept {
   return name_of(reason, "still_running", "misfire", "excluded", "rejected", "stopped");
 }
 std::string_view to_string(JobEvent::Kind kind) noexcept {
-  return name_of(kind, "started", "finished", "failed", "skipped", "late", "timed_out");
+  return name_of(kind, "started", "finished", "failed", "skipped", "late", "timed_out",
+                 "postponed");
 }
 
 Job::Job(std::shared_ptr<detail::Scheduler> scheduler, detail::JobRecord& record) noexcept
@@ -75,7 +76,7 @@ JobStatus Job::status() const {
   machine.describe(status);
   for (const detail::ActiveRun* run = job.newest_run; run; run = run->older) {
     if (run->is_recorded) continue;
-    machine.describe_run(status, now - run->execution->started, run->execution->has_timed_out());
+    machine.describe_run(status, now - *run->execution->started, run->execution->has_timed_out());
   }
   if (!scheduler.accepts_changes(job)) {
     status.next_run.reset();

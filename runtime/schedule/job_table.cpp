@@ -41,7 +41,7 @@ JobTable::JobTable() : names_(std::make_unique<Names>()) {}
 JobTable::~JobTable() = default;
 
 JobRecord& JobTable::add(std::string name) {
-  if (find(name)) throw Error("there is already a job named '" + name + "'");
+  if (find(name)) throw Error("there is already a job named '" + name + "'", ErrorCode::name_taken);
   if (names_->jobs.size() == max_jobs) throw Error("an App holds at most 100,000,000 jobs");
   if (free_.empty()) {
     if (end_ == blocks_.size() * block_size) {

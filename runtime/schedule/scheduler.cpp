@@ -23,7 +23,8 @@ Job Scheduler::add(std::string name, Trigger trigger, JobBody body, JobPolicy po
     details->policy = std::move(policy);
   }
   const std::lock_guard lock(lock_);
-  if (phase_ == Phase::stopped) throw Error("cannot schedule '" + name + "': the App has stopped");
+  if (phase_ == Phase::stopped)
+    throw Error("cannot schedule '" + name + "': the App has stopped", ErrorCode::wrong_state);
   JobRecord& job = jobs_.add(std::move(name));
   job.body = std::move(body);
   job.trigger = std::move(trigger);
@@ -330,8 +331,9 @@ void Scheduler::release_if_ended(Section& section, JobRecord& job) noexcept {
 
 void Scheduler::set_delegate(std::shared_ptr<Delegate> delegate) {
   const std::lock_guard lock(lock_);
-  if (phase_ != Phase::created) throw Error("a store must be added before the App starts");
-  if (delegate_) throw Error("an App can have only one store");
+  if (phase_ != Phase::created)
+    throw Error("a store must be added before the App starts", ErrorCode::wrong_state);
+  if (delegate_) throw Error("an App can have only one store", ErrorCode::wrong_state);
   delegate_ = std::move(delegate);
 }
 

@@ -11,7 +11,8 @@ constexpr Duration rescue_period = std::chrono::minutes(1);
 
 bool is_unfit(const std::exception_ptr& error) {
   try {
-    std::rethrow_exception(error);
+    if (error) std::rethrow_exception(error);
+    return false;
   } catch (const reflect::DecodeError&) {
     return true;
   } catch (...) {
@@ -83,9 +84,11 @@ void CallWorker::bind(const Object& object, const reflect::Method& method, const
       new Method{name, site, object.address(), method, node_.lanes.of(Host::executor_of(site))});
   const std::lock_guard lock(mutex_);
   if (!methods_.emplace(name, bound).second) {
-    throw Error("there is already a durable method named " + name +
-                ", and calls are stored by that name: rename an overload, or give each object a "
-                "mainspring::Instance");
+    throw Error(
+        "there is already a durable method named " + name +
+            ", and calls are stored by that name: rename an overload, or give each object a "
+            "mainspring::Instance",
+        ErrorCode::name_taken);
   }
   by_object_.emplace(&object, bound);
   unread_.push_back(name);
@@ -220,16 +223,20 @@ void CallWorker::work() {
   }
 }
 
+RetryPolicy CallWorker::policy_of(const Method* method) const noexcept {
+  const RetryPolicy of_store{node_.options.call_retries, node_.options.call_backoff};
+  return method ? of_store.with(Host::options_of(method->site)) : of_store;
+}
+
 ReleasedCall CallWorker::after_failure(const CallClaim& claim, const Membership& membership) const {
   const Outcome& outcome = claim.ending.outcome;
-  int failures = claim.call.attempt - 1;
+  int failures = std::max(0, claim.call.attempt - 1 - claim.call.postponed);
   // During a deploy, another node may have the method that it fits.
   const bool can_succeed = !is_unfit(outcome.error) || membership.members.size() > 1;
-  const RetryPolicy policy{can_succeed ? node_.options.call_retries : 0,
-                           node_.options.call_backoff};
+  const RetryPolicy policy = can_succeed ? policy_of(claim.method.get()) : RetryPolicy();
   const std::optional<Duration> delay = plan_retry(policy, outcome, failures);
-  return {&claim.call, claim.call.attempt, membership.now + delay.value_or(Duration()), !delay,
-          outcome.message};
+  return {&claim.call, claim.call.attempt, membership.now + delay.value_or(Duration()),
+          !delay,      outcome.message,    outcome.retry_after.has_value()};
 }
 
 void CallWorker::record_ends(Tables& tables, Batch& batch, const Membership& membership) {
@@ -240,7 +247,7 @@ void CallWorker::record_ends(Tables& tables, Batch& batch, const Membership& mem
     const HeldCall& call = claim.call;
     if (claim.ending.kind == Ending::Kind::unstarted) {
       released.push_back({&call, call.attempt - 1, call.due});
-    } else if (!claim.ending.outcome.error) {
+    } else if (!claim.ending.outcome.error && !claim.ending.outcome.retry_after) {
       done.push_back(call.id);  // Even without a lease: it has run once.
     } else {
       released.push_back(after_failure(claim, membership));
@@ -260,7 +267,11 @@ void CallWorker::rescue(Tables& tables, Batch& batch, const std::vector<HeldCall
       released.push_back({&call, call.attempt - 1, call.due});
     } else if (!membership.has(call.node)) {
       // It may never have started, so this is not its last attempt unless it keeps happening.
-      const bool gives_up = call.attempt > node_.options.call_retries + 1;
+      const std::lock_guard lock(mutex_);
+      const auto served = methods_.find(call.method);
+      const int retries =
+          policy_of(served != methods_.end() ? served->second.get() : nullptr).retries;
+      const bool gives_up = call.attempt - call.postponed - 1 > retries;
       released.push_back(
           {&call, call.attempt, gives_up ? membership.now : call.due, gives_up, cut_short_error});
     }
@@ -280,7 +291,7 @@ void CallWorker::rescue(Tables& tables, Batch& batch, const std::vector<HeldCall
 void CallWorker::release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls) {
   tables.release_calls(calls);
   std::set<std::string> methods;
-  for (const auto& [call, attempts, time, failed, error] : calls) {
+  for (const auto& [call, attempts, time, failed, error, is_postponed] : calls) {
     if (failed) {
       batch.last_failed = call->method;
       batch.failures.push_back(fmt::format("{}: call {} is kept as failed after attempt {}: {}",

@@ -41,6 +41,8 @@ class CallWorker {
   void rescue(Tables& tables, Batch& batch, const std::vector<HeldCall>& held,
               const Membership& membership);
   void release(Tables& tables, Batch& batch, const std::vector<ReleasedCall>& calls);
+  /// The store's, for a method that this node does not have.
+  [[nodiscard]] RetryPolicy policy_of(const Method* method) const noexcept;
   [[nodiscard]] ReleasedCall after_failure(const CallClaim& claim,
                                            const Membership& membership) const;
   void merge(Batch& batch);

@@ -9,7 +9,7 @@ namespace mainspring::detail::store {
 struct CallWriter::Group {
   std::vector<std::string> methods, arguments;
   std::once_flag committed;
-  std::optional<std::string> error;
+  std::optional<Error> error;
 };
 
 void CallWriter::write(const std::string& method, std::string arguments) {
@@ -27,7 +27,9 @@ void CallWriter::write(const std::string& method, std::string arguments) {
   lock.unlock();
   // The first to get here commits the group, and the others wait for that.
   std::call_once(group->committed, [&] { commit(*group); });
-  if (group->error) throw Error("cannot store a call of " + method + ": " + *group->error);
+  if (group->error)
+    throw Error("cannot store a call of " + method + ": " + group->error->what(),
+                group->error->code());
 }
 
 void CallWriter::commit(Group& group) noexcept {
@@ -44,7 +46,8 @@ void CallWriter::commit(Group& group) noexcept {
   } catch (const std::exception& error) {
     const std::lock_guard lock(mutex_);
     if (open_.get() == &group) open_.reset();
-    group.error = error.what();
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    group.error = ours ? *ours : Error(error.what(), ErrorCode::other);
   }
 }
 

@@ -100,7 +100,7 @@ class Decoder {
 
  private:
   static void require(bool holds) {
-    if (!holds) throw Error("its stored record is damaged");
+    if (!holds) throw Error("its stored record is damaged", ErrorCode::other);
   }
   std::string_view take(std::size_t size) {
     require(size < rest_.size() && rest_[size] == ' ');

@@ -38,7 +38,7 @@ using Row = std::vector<Cell>;
 /// The database does not answer, as opposed to refusing.
 class Unreachable : public Error {
  public:
-  using Error::Error;
+  explicit Unreachable(const std::string& message) : Error(message, ErrorCode::store_away) {}
 };
 
 /// For one thread at a time. A member that throws Error leaves it fit only to be destroyed, which

@@ -50,7 +50,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   // PostProcessor
 
   void attach(App& app) override {
-    if (parts_) throw Error("a store serves one App only");
+    if (parts_) throw Error("a store serves one App only", ErrorCode::wrong_state);
     auto parts = std::make_unique<Parts>(*database_, options_, app);
     std::optional<std::string> outage;
     try {
@@ -238,7 +238,8 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   }
 
   void transact(const Session::Work& work) {
-    if (!parts_) throw Error("the store is not in use yet: pass it to App::use first");
+    if (!parts_)
+      throw Error("the store is not in use yet: pass it to App::use first", ErrorCode::wrong_state);
     parts_->node.front().transact(work);
   }
 

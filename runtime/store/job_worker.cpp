@@ -98,9 +98,11 @@ void JobWorker::change(const std::string& name, const std::function<void(JobRow&
     report(batch);
     const Visit& visit = batch.visits.front();
     if (visit.was_updated) return;
-    if (!visit.fault.empty()) throw Error("cannot change " + name + ": " + visit.fault);
+    if (!visit.fault.empty())
+      throw Error("cannot change " + name + ": " + visit.fault, ErrorCode::other);
     if (node_.real_clock->uptime() > give_up) {
-      throw Error("cannot change " + name + ": another session keeps its row locked");
+      throw Error("cannot change " + name + ": another session keeps its row locked",
+                  ErrorCode::store_away);
     }
   }
 }

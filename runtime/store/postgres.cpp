@@ -131,7 +131,8 @@ class PostgresConnection final : public Connection {
     check(quoted != nullptr);
     execute(std::string("LISTEN ") + quoted.get());
     interrupt_ = eventfd(0, EFD_CLOEXEC);
-    if (interrupt_ < 0) throw Error(postgres_message("no file descriptor is left"));
+    if (interrupt_ < 0)
+      throw Error(postgres_message("no file descriptor is left"), ErrorCode::store_away);
   }
 
   std::vector<std::string> wait_for_notifications(Duration timeout,
@@ -185,7 +186,8 @@ class PostgresConnection final : public Connection {
       if (!next) return last;
       if (PQresultStatus(next.get()) == PGRES_FATAL_ERROR) {
         const char* cause = PQresultErrorField(next.get(), PG_DIAG_MESSAGE_PRIMARY);
-        throw Error(postgres_message(cause ? cause : PQresultErrorMessage(next.get())));
+        throw Error(postgres_message(cause ? cause : PQresultErrorMessage(next.get())),
+                    ErrorCode::store_away);
       }
       last = std::move(next);
     }

@@ -94,7 +94,7 @@ PostgresHandle PostgresAddress::connect(const std::string& label, Duration timeo
     PostgresHandle handle(PQconnectdbParams(keys.data(), values.data(), 0), PQfinish);
     if (PQstatus(handle.get()) == CONNECTION_OK) return handle;
     const std::string message = postgres_message(PQerrorMessage(handle.get()));
-    if (is_up) throw Error(message);
+    if (is_up) throw Error(message, ErrorCode::store_away);
     const PGPing ping = PQpingParams(keys.data(), values.data(), 0);
     if (ping == PQPING_REJECT || ping == PQPING_NO_RESPONSE) throw Unreachable(message);
   }

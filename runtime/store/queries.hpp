@@ -96,11 +96,11 @@ inline constexpr Query lock_due_calls{
     "ORDER BY due, id LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED"};
 inline constexpr Query claim_calls{
     "UPDATE mainspring_calls SET node = $2, attempts = attempts + 1 WHERE id = $1 "
-    "RETURNING id, node, attempts, due, method, arguments",
+    "RETURNING id, node, attempts, due, method, arguments, error",
     "UPDATE mainspring_calls SET node = $2, attempts = attempts + 1 WHERE id = ANY ($1) "
-    "RETURNING id, node, attempts, due, method, arguments"};
+    "RETURNING id, node, attempts, due, method, arguments, error"};
 inline constexpr Query held_calls{
-    "SELECT id, node, attempts, due, method, '' FROM mainspring_calls "
+    "SELECT id, node, attempts, due, method, '', error FROM mainspring_calls "
     "WHERE application = $1 AND node IS NOT NULL"};
 inline constexpr Query release_calls{
     "UPDATE mainspring_calls SET node = NULL, attempts = $4, due = $5, failed = nullif($6, 0), "

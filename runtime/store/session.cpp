@@ -6,7 +6,8 @@ Session::Lock::Lock(Session& session) : session_(session) {
   const std::uint64_t failures = session.failures_;
   const std::lock_guard gate(session.gate_);
   lock_ = std::unique_lock(session.mutex_);
-  if (session.failure_ && session.failures_ != failures) throw Error(*session.failure_);
+  if (session.failure_ && session.failures_ != failures)
+    throw Error(*session.failure_, ErrorCode::store_away);
 }
 
 void Session::Lock::run(const Work& work) {
@@ -40,7 +41,8 @@ void Session::Lock::transact(const Work& work) {
   try {
     run(&Tables::commit);
   } catch (const Error& error) {
-    throw Error(std::string(error.what()) + "; it is not known whether the change was stored");
+    throw Error(std::string(error.what()) + "; it is not known whether the change was stored",
+                ErrorCode::outcome_unknown);
   }
 }
 

@@ -18,8 +18,9 @@ namespace {
 using Handle = std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)>;
 using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
-Error error_in(const std::string& path, const std::string& cause) {
-  return Error{"SQLite store '" + path + "': " + cause};
+Error error_in(const std::string& path, const std::string& cause,
+               ErrorCode code = ErrorCode::store_away) {
+  return Error("SQLite store '" + path + "': " + cause, code);
 }
 
 int bind(sqlite3_stmt* statement, int place, std::int64_t value, std::size_t /*row*/) {
@@ -141,7 +142,8 @@ class SqliteDatabase final : public Database {
   std::unique_ptr<Connection> connect(const std::string& /*label*/, Duration timeout) override {
     const std::lock_guard lock(mutex_);
     auto connection = std::make_unique<SqliteConnection>(path_, timeout, [this] { return now(); });
-    if (connection->file().empty()) throw error_in(path_, "it needs the path of a file");
+    if (connection->file().empty())
+      throw error_in(path_, "it needs the path of a file", ErrorCode::bad_value);
     path_ = connection->file();  // The process may change its folder before it connects again.
     return connection;
   }

@@ -21,13 +21,13 @@ std::int64_t limit_of(std::size_t count) {
 }
 
 std::size_t checked_format(const std::vector<Row>& rows) {
-  if (rows.empty()) throw Error("the table mainspring_format is empty");
+  if (rows.empty()) throw Error("the table mainspring_format is empty", ErrorCode::other);
   const auto format = static_cast<std::size_t>(rows[0][0].number);
   if (format <= migrations.size()) return format;
-  throw Error(
-      fmt::format("the store has format {}, and this program knows formats up to {}: "
-                  "upgrade Mainspring, or use another database",
-                  format, migrations.size()));
+  throw Error(fmt::format("the store has format {}, and this program knows formats up to {}: "
+                          "upgrade Mainspring, or use another database",
+                          format, migrations.size()),
+              ErrorCode::other);
 }
 
 Tables::States states_in(std::vector<Row> rows) {
@@ -36,12 +36,29 @@ Tables::States states_in(std::vector<Row> rows) {
   return states;
 }
 
+// Format 1 has no column for that count, so it stands before a waiting call's last error.
+constexpr std::string_view postponed_prefix = "times postponed: ";
+
+int postponed_in(std::string_view error) {
+  if (!error.starts_with(postponed_prefix)) return 0;
+  error.remove_prefix(postponed_prefix.size());
+  return to_number(take_while(error, is_digit), INT32_MAX / 2);
+}
+
+std::string error_text(const ReleasedCall& released) {
+  const int postponed = released.call->postponed + (released.is_postponed ? 1 : 0);
+  const std::string error = abridge(released.error, max_error_bytes);
+  return postponed == 0 || released.failed
+             ? error
+             : fmt::format("{}{}; {}", postponed_prefix, postponed, error);
+}
+
 std::vector<HeldCall> calls_in(std::vector<Row> rows) {
   std::vector<HeldCall> calls;
   calls.reserve(rows.size());
   for (Row& row : rows) {
     calls.push_back({row[0].number, row[1].number, static_cast<int>(row[2].number), time_in(row[3]),
-                     std::move(row[4].text), std::move(row[5].text)});
+                     std::move(row[4].text), std::move(row[5].text), postponed_in(row[6].text)});
   }
   std::ranges::sort(calls, {}, [](const HeldCall& call) { return std::pair(call.due, call.id); });
   return calls;
@@ -238,7 +255,7 @@ void Tables::release_calls(std::span<const ReleasedCall> calls) {
     made.push_back(released.attempts_made);
     due.push_back(number_of(released.time));
     failed.push_back(released.failed ? due.back() : 0);
-    errors.push_back(abridge(released.error, max_error_bytes));
+    errors.push_back(error_text(released));
   }
   run(sql::release_calls, {ids, nodes, attempts, made, due, failed, errors});
 }

@@ -19,6 +19,8 @@ struct HeldCall {
   TimePoint due;
   std::string method;
   std::string arguments;
+  /// How many of its attempts have thrown RetryAfter, and so have used up no retry.
+  int postponed;
 };
 
 /// What a held call becomes, unless it has changed hands.
@@ -29,6 +31,7 @@ struct ReleasedCall {
   TimePoint time;
   bool failed = false;
   std::string error{};
+  bool is_postponed = false;
 };
 
 struct HistoryEntry {

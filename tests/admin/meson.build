@@ -19,6 +19,7 @@ foreach name : ['api', 'server', 'metrics']
     args: files(name + '_test.py'),
     env: admin_env,
     depends: admin_service,
+    suite: 'admin',
     timeout: 300,
   )
 endforeach
@@ -29,6 +30,7 @@ test(
   args: files('client_test.py'),
   env: [admin_env, 'TOOL=' + mainspring_tool.full_path()],
   depends: [admin_service, mainspring_tool],
+  suite: 'admin',
   timeout: 300,
 )
 
@@ -38,5 +40,6 @@ test(
   args: files('browser_test.py'),
   env: [admin_env, 'ORDERS=' + orders_sample.full_path()],
   depends: [admin_service, orders_sample],
+  suite: 'admin',
   timeout: 300,
 )

@@ -17,7 +17,7 @@ namespace {
 constexpr const reflect::Class& depot_info = reflect::Table<Depot>::info;
 
 // A Depot whose calls end up in `stored`, as they would in a store.
-struct Recorded {
+struct Recorded : mainspring::detail::Replay {
   Recorded() {
     const mainspring::CallSite& site = app.site();
     mainspring::detail::Endpoint::of(site).store = [this](std::string text) {
@@ -25,7 +25,8 @@ struct Recorded {
     };
     for (const reflect::Method& method : depot_info.methods) method.site(&depot) = site;
   }
-  void replay(std::string_view method) { depot_info.method(method)->replay(&depot, stored); }
+  void replay(std::string_view method) { depot_info.method(method)->replay(&depot, stored, *this); }
+  void run(mainspring::detail::Body& body) override { body.call(); }
 
   mainspring::App app;
   reflect::Table<Depot>::Managed managed;

@@ -40,6 +40,13 @@ ATTRIBUTES = [
     ("struct C { [[async(^5)]] virtual void f(); };", "must be a string"),
     ('struct C { [[async("^${a")]] virtual void f(); };', "${"),
     ('struct C { [[async(durable = ^"yes")]] virtual void f(); };', "true or false"),
+    ("struct C { [[async(timeout = ^-1s)]] virtual void f(); };", "timeout"),
+    ("struct C { [[async(retries = ^2s)]] virtual void f(); };", "retries"),
+    ("struct C { [[async(^timout = 1s)]] virtual void f(); };", "did you mean 'timeout'?"),
+    ("struct C { [[on_stop(^retries = 1)]] void f(); };", "has no key 'retries'"),
+    ("struct C { [[on_start(^5s)]] void f(); };", "needs a key", "timeout = 5s"),
+    ("struct C { [[^shop::timed]] int n; };", "a method or a class"),
+    ("struct C { [[^shop::timde]] virtual void f(); };", "did you mean 'shop::timed'?"),
     ('struct C { [[async("a"), ^async("b")]] virtual void f(); };', "given twice"),
     ("struct C { [[shop::a(k = 1, ^k = 2)]] int n; };", "'k' is given twice"),
     ("struct [[serial(^1)]] C {};", "takes no arguments"),
@@ -88,6 +95,11 @@ CLASSES = [
     ("struct C { [[shop::a]] static thread_local int ^n; };", "has no address"),
     ("template <class> struct C { void f(); }; template <> [[^on_start]] inline void C<int>::f() {}", "one instance"),
     ("struct ^C : Left, Right {};", "more than once", "inherit 'Job' virtually"),
+    ("struct C { [[shop::timed]] int ^f(); };", "is not virtual", "[[shop::timed]] virtual int f();"),
+    ("struct C { [[shop::timed]] virtual int ^f() noexcept; };", "an interceptor can throw"),
+    ("struct C { [[shop::timed]] virtual int ^f() final; };", "is final"),
+    ("struct [[shop::timed]] C { int ^f(); };", "is not virtual", "wrapped because of this"),
+    ("struct C { [[on_start]] void f(); Sends ^sender; };", "would run inline", "Sends& sender;"),
     ("struct C; struct [[component]] ^C_ { C_(C&); }; struct [[component]] C { C(const C_&); };", "_ -> C"),
 ]
 CLASSES_PRELUDE = (
@@ -98,6 +110,7 @@ CLASSES_PRELUDE = (
 )
 
 ASYNC = "struct C { [[async]] virtual "
+RETRIED = "struct C { [[async(retries = 1)]] virtual "
 DURABLE = "struct C { [[async(durable = true)]] virtual "
 SIGNATURES = [
     (ASYNC + "void f(^std::string& s); };", "mutable reference", "f(std::string s);", "reference_wrapper<std::string>"),
@@ -115,6 +128,8 @@ SIGNATURES = [
     (ASYNC + "void f(^const Unseen& u); };", "include the definition of 'Unseen'"),
     (ASYNC + "mainspring::Future<std::string_view> ^f(); };", "mainspring::Future<std::string> f();"),
     (ASYNC + "mainspring::Future<Plain*> ^f(); };", "may dangle"),
+    (RETRIED + "void f(^std::unique_ptr<int> p); };", "leave nothing for a retry"),
+    (RETRIED + "void f(^std::string&& s); };", "leave nothing for a retry"),
     (DURABLE + "mainspring::Future<int> ^f(); };", "must return void"),
     (DURABLE + "void f(^std::shared_ptr<int> p); };", "cannot store"),
     (DURABLE + "void f(^const char* p); };", "cannot store"),
@@ -146,7 +161,7 @@ class Errors(ToolTest):
     def check_rows(self, rows, prelude=""):
         lines = [re.sub(r"\bC(?=_?\b)", f"C{i}", row[0]) for i, row in enumerate(rows)]
         text = "\n".join([prelude, *lines, ""])
-        errors = self.errors_for(text.replace("^", ""), "--namespace", "shop", "--", INCLUDE)
+        errors = self.errors_for(text.replace("^", ""), "--around", "shop::timed", "--", INCLUDE)
         reports = []
         for line in errors.splitlines(keepends=True):
             if ": error: " in line:
@@ -184,6 +199,19 @@ class Errors(ToolTest):
             "  note: declare it as:\n"
             '          [[async("mail")]] virtual void send(int to, int tries = 3) const;\n',
         )
+
+    def test_a_wrapping_attribute_needs_a_namespace_of_the_users(self):
+        for name in ["timed", "mainspring::async", "shop::", "shop::a,shop::b"]:
+            with self.subTest(name):
+                self.assertIn("such as myapp::timed", self.errors_for("", "--around", name))
+
+    def test_an_rvalue_overload_in_another_base_is_no_rival(self):
+        self.write(
+            "in.hpp",
+            "struct A { [[async]] virtual void f() &; }; struct B { virtual void f() &&; };\n"
+            "struct C : A, B {};",
+        )
+        self.assertIn("Table<::C>", self.generate("in.hpp"))
 
     def test_years_that_have_passed_only_warn(self):
         self.write("in.hpp", 'struct C { [[scheduled(cron = "0 0 0 1 1 ? 2001")]] void f(); };')

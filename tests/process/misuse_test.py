@@ -9,6 +9,7 @@ errors = [line for line in result.stderr.splitlines() if "error" in line]
 for advice in ("run `mainspring generate NAME.hpp -o NAME.mainspring.hpp` in the build",
                "use app.make_shared<T>(...) or app.add<T>(...)",
                "nothing would run this coroutine to its end",
+               "take a reference, as in auto& object = app.add<T>()",
                "nothing would run the coroutine that `next` returns",
                "a job takes nothing, a std::stop_token or a const mainspring::Run&"):
     assert any(advice in line for line in errors), f"no error says {advice!r}:\n{result.stderr}"

@@ -32,6 +32,11 @@ class Backlog {
   int calls_ = 0;
 };
 
+class Copyable {
+ public:
+  [[async]] virtual void call() {}
+};
+
 class Broken {
   [[on_start]] static void open() { throw std::runtime_error("no database"); }
 };

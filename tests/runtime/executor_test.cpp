@@ -139,17 +139,28 @@ TEST_CASE("a pool reports what a plain task throws, and tasks that it refuses") 
   CHECK(errors.all() == Lines{"bang", "a task did not run: its executor has shut down"});
 }
 
-TEST_CASE("by default a full queue makes the caller wait") {
-  FullPool rig(Rejection::wait);
-  std::atomic<bool> gate_was_opened = false;
+TEST_CASE("by default a full queue makes the caller wait, and a long wait is named") {
+  Rig rig;
+  rig.app.add_executor("tight", {.max_size = 1, .queue_capacity = 0});
+  Promise<void> release;
+  rig.app.submit("tight", [held = release.future()]() mutable { held.get(); });
+  std::atomic<bool> has_returned = false;
   std::jthread caller([&] {
     rig.app.submit("tight", [] {});
-    CHECK(gate_was_opened);
+    has_returned = true;
   });
+  // Only a caller that is waiting shows in the health.
+  REQUIRE(eventually([&] {
+    rig.clock.advance(overdue_after);
+    return rig.has_problem("submit(tight)", "stuck: a caller waits for room");
+  }));
+  CHECK(!has_returned);
+  CHECK(rig.log.all().front().starts_with("submit(tight): stuck: a caller waits for room"));
   // The App's own threads queue past the bound instead.
   rig.app.submit([&] { rig.app.submit("tight", [] {}); }).get();
-  gate_was_opened = true;
-  rig.gate.open();
+  release.set_value();
+  caller.join();
+  CHECK(!rig.has_problem("submit(tight)", "stuck"));
 }
 
 TEST_CASE("abort throws to the caller, and reports nothing") {

@@ -1,5 +1,6 @@
 runtime_test = executable(
   'runtime_test',
+  'combine_test.cpp',
   'control_test.cpp',
   'due_queue_test.cpp',
   'executor_test.cpp',

@@ -5,6 +5,7 @@ import http.client
 import re
 import sys
 import unittest
+from pathlib import Path
 
 from processes import lines_of, running
 
@@ -17,6 +18,18 @@ class Samples(unittest.TestCase):
             hello.until("Hello, world!")
             hello.process.terminate()
             self.assertEqual(hello.finish(), 0)
+
+    def test_interceptors(self):
+        lines = [line.split(" took ")[0] for line in lines_of(f"{BUILT}/interceptors")]
+        self.assertEqual(lines, ["committed", "Till::sell", "rolled back", "Till::sell", "too many",
+                                 "takings 600, look-ups 1"])
+        self.assertLess(sum(len(path.read_text().splitlines()) for path in Path(SOURCES, "interceptors").iterdir()), 100)
+
+    def test_fan_out(self):
+        self.assertEqual(lines_of(f"{BUILT}/fan_out"), [
+            "mainspring: error: Prices::look_up: the line is busy",
+            "a call of Prices::look_up was cancelled at its deadline",
+            "19 offers; the best is 501"])
 
     def test_orders(self):
         text = "\n".join(lines_of(f"{BUILT}/orders"))

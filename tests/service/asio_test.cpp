@@ -1,6 +1,7 @@
 #include "coroutines.mainspring.hpp"
 #include "support/rig.hpp"
 
+#include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/asio/strand.hpp>
 
 using namespace mainspring;
@@ -182,4 +183,23 @@ TEST_CASE("a continuation of a coroutine that a stop drops can stop the App") {
     rig.gate.open();
   });
   CHECK(!rig.app.stop({.queued = Queued::refuse}));
+}
+
+TEST_CASE("Asio's cancellation reaches an awaited call") {
+  using namespace asio::experimental::awaitable_operators;
+  asio::io_context loop;
+  std::atomic<bool> was_stopped = false;
+  Promise<void> begun;
+  Future<void> has_begun = begun.future();
+  App app;
+  run(loop, [&]() -> asio::awaitable<void> {
+    Future<void> endless = app.submit([&] {
+      begun.set_value();
+      was_stopped = !app.clock().sleep_for(1h, this_run().stop);
+    });
+    const auto first = co_await (endless(asio::use_awaitable) || has_begun(asio::use_awaitable));
+    CHECK(first.index() == 1);
+  });
+  testing::wait_until_idle(app);
+  CHECK(was_stopped);
 }

@@ -4,8 +4,6 @@
 #include "store/database.hpp"
 #include "support/errors.hpp"
 
-#include <ctime>
-#include <future>
 #include <set>
 
 using namespace mainspring;
@@ -232,30 +230,64 @@ TEST_CASE("a method that always has calls does not shut out another") {
   service.app.stop();
 }
 
-TEST_CASE("idle durable methods and serial objects do not slow a call") {
-  const Database database;
-  std::promise<void> delivered;
-  Service service(database);
-  Courier& courier = service.app.add<Courier>(
-      [&](const std::string&) { std::exchange(delivered, {}).set_value(); });
-  service.app.start();
-  // Processor time, and the best of several, so that other load does not count.
-  const auto cost = [&] {
-    std::clock_t least = std::numeric_limits<std::clock_t>::max();
-    for (int round = 0; round < 5; ++round) {
-      const std::clock_t start = std::clock();
-      for (int i = 0; i < 20; ++i) {
-        const std::future<void> done = delivered.get_future();
-        courier.deliver("letter");
-        REQUIRE(done.wait_for(60s) == std::future_status::ready);
-      }
-      least = std::min(least, std::clock() - start);
-    }
-    return least;
+TEST_CASE("idle durable methods and serial objects cost a call nothing") {
+  // The store asks an executor for its figures whenever it considers claiming for it.
+  struct Counting final : Executor {
+    void execute(Task&& task) override { pool.execute(std::move(task)); }
+    [[nodiscard]] ExecutorStats stats() const override { return ++looks, pool.stats(); }
+    ThreadPool pool;
+    mutable std::atomic<int> looks = 0;
   };
-  const std::clock_t alone = cost();
-  for (int i = 0; i < 10'000; ++i) service.app.add<Journal>(Instance{std::to_string(i)});
-  CHECK(cost() < 5 * alone);
+  constexpr int idle_objects = 3000;
+  const Database database;
+  const auto executor = std::make_shared<Counting>();
+  Service service(database);
+  service.app.add_executor("async", executor);
+  Courier& courier = add_courier(service);
+  for (int i = 0; i < idle_objects; ++i) service.app.add<Journal>(Instance{std::to_string(i)});
+  service.app.start();
+  for (std::size_t sent = 1; sent <= 20; ++sent) {
+    courier.deliver("letter");
+    REQUIRE(eventually([&] { return service.parcels.all().size() == sent; }));
+  }
+  CHECK(executor->looks >= 20);
+  CHECK(executor->looks < idle_objects);
+}
+
+TEST_CASE(
+    "a stored call is a run: it has its method's options, RetryAfter, GiveUp and interceptors") {
+  const Database database;
+  Service service(database, {.call_retries = 0});
+  service.app.around([&](Invocation& call) {
+    if (call.method()) service.parcels.add(std::string(call.argument<std::string_view>(0)));
+    call.proceed();
+  });
+  std::function<void(const Run&)> fourth;
+  std::string last_error = "bang";
+  int attempts = 5;
+  SUBCASE("its retries run out") {
+    fourth = [](const Run&) { throw std::runtime_error("bang"); };
+  }
+  SUBCASE("it gives up") {
+    fourth = [](const Run&) { throw GiveUp("no use"); }, last_error = "no use", attempts = 4;
+  }
+  SUBCASE("it times out") {
+    fourth = [](const Run& run) { until_stopped(run.stop), throw GiveUp("too slow"); },
+    last_error = "too slow", attempts = 4;
+  }
+  Express& express = service.app.add<Express>([&] {
+    service.runs.add(this_run());
+    if (this_run().attempt <= 3) throw RetryAfter(1ms);
+    fourth(this_run());
+  });
+  service.app.start();
+  express.deliver("vase");
+  REQUIRE(has_failed_call(service));
+  const Store::FailedCall call = service.store->failed_calls(1).at(0);
+  CHECK(call.error == last_error);
+  CHECK(call.attempts == attempts);
+  CHECK(service.runs.all().back().attempt == attempts);
+  CHECK(service.parcels.all() == Lines(static_cast<std::size_t>(attempts), "vase"));
 }
 
 TEST_CASE("a durable method needs a store, and its arguments have a limit") {

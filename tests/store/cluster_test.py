@@ -196,7 +196,7 @@ class Failures(Case):
         cluster = self.cluster()
         a = cluster.spawn("a").do("call first/0ms")
         a.wire.on_answer(b"COMMIT\0", lambda: False)
-        self.assertIn("not known whether", a.ask("call second/0ms"))
+        self.assertRegex(a.ask("call second/0ms"), r"not known whether.*\[outcome unknown\]")
         a.do("start")
         wait_for(lambda: len(cluster.parcels("delivered")) == 2, "both calls")
 
@@ -208,8 +208,8 @@ class Failures(Case):
         try:
             wait_for(lambda: a.ask("health") == "down", "health to say so")
             cluster.wait_for_more(5, job="local")
-            self.assertIn("cannot store a call", a.ask("call box/0ms"))
-            self.assertIn("error: PostgreSQL store", a.ask("pause tick"))
+            self.assertRegex(a.ask("call box/0ms"), r"cannot store a call.*\[store away\]")
+            self.assertRegex(a.ask("pause tick"), r"error: PostgreSQL store.*\[store away\]")
             late = cluster.start("late", "new 50ms 0ms")
             self.assertEqual(late.ask("health"), "down")
         finally:

@@ -23,6 +23,20 @@ class Courier {
   Handler handler_;
 };
 
+class Express {
+ public:
+  explicit Express(std::function<void()> attempt) : attempt_(std::move(attempt)) {}
+  virtual ~Express() = default;
+
+  [[async(durable = true, retries = 1, backoff = 1ms, timeout = 50ms)]] virtual void deliver(
+      std::string_view /*parcel*/) {
+    attempt_();
+  }
+
+ private:
+  std::function<void()> attempt_;
+};
+
 struct Entry {
   enum class Side { debit, credit };
 

@@ -29,6 +29,7 @@ Database::~Database() {
 }
 
 std::shared_ptr<mainspring::Store> Database::open(mainspring::StoreOptions options) const {
+  if (std::getenv("MAINSPRING_NO_STORE")) return nullptr;
   return folder_.empty() ? mainspring::postgres(address, std::move(options))
                          : mainspring::sqlite(address, std::move(options));
 }
@@ -60,7 +61,7 @@ Service::Service(const Database& database, mainspring::StoreOptions options,
     : store(database.open(std::move(options))), app(std::move(clock)) {
   app.on_error([this](const mainspring::Failure& f) { errors.add(f.source + ": " + f.message); });
   app.on_log([this](mainspring::LogLevel, std::string_view line) { log.add(std::string(line)); });
-  app.use(store);
+  if (store) app.use(store);
 }
 
 mainspring::Job Service::schedule(const std::string& name, mainspring::Trigger trigger,

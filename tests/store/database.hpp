@@ -13,6 +13,7 @@ class Database {
   Database(const Database&) = delete;
   ~Database();
 
+  /// Null if MAINSPRING_NO_STORE is set, so that jobs stay in memory.
   [[nodiscard]] std::shared_ptr<mainspring::Store> open(
       mainspring::StoreOptions options = {}) const;
   /// Runs a statement as an operator would, and returns the first value of its result.

@@ -11,6 +11,7 @@ store_test = executable(
   'database.cpp',
   'postgres_test.cpp',
   'restart_test.cpp',
+  'scenario_test.cpp',
   'sqlite_test.cpp',
   tables.process('courier.hpp'),
   dependencies: [test_dep, mainspring_internal_dep, store_dependencies, sqlite3, libpq],
@@ -23,9 +24,18 @@ store_node = executable(
 )
 
 test(
+  'memory',
+  store_test,
+  args: '--test-suite=scenarios',
+  env: {'MAINSPRING_POSTGRES_URL': '', 'MAINSPRING_NO_STORE': '1'},
+  suite: 'store',
+  timeout: 300,
+)
+
+test(
   'sqlite',
   store_test,
-  args: '--test-suite=contract,sqlite',
+  args: '--test-suite=scenarios,contract,sqlite',
   env: {'MAINSPRING_POSTGRES_URL': ''},
   suite: 'store',
   timeout: 300,
@@ -33,7 +43,7 @@ test(
 
 # Each of these starts a server of its own.
 foreach name, command : {
-  'postgres': [files('../../samples/cluster/throwaway_postgres.py'), store_test, '--test-suite=contract,postgres'],
+  'postgres': [files('../../samples/cluster/throwaway_postgres.py'), store_test, '--test-suite=scenarios,contract,postgres'],
   'cluster': [files('cluster_test.py'), store_node],
   'faults': [files('faults.py'), store_node, '--faults', '6'],
   'failover': [files('../../samples/cluster/failover.py'), cluster_node, '--lease', '2s'],

@@ -117,7 +117,9 @@ int main(int argc, char** argv) try {
     try {
       std::cout << node.obey(line) << '\n';
     } catch (const Error& error) {
-      std::cout << "error: " << error.what() << '\n';
+      std::cout << "error: " << error.what()
+                << (error.code() == ErrorCode::store_away ? " [store away]" : "")
+                << (error.code() == ErrorCode::outcome_unknown ? " [outcome unknown]" : "") << '\n';
     }
   }
 } catch (const std::exception& error) {

@@ -102,6 +102,24 @@ TEST_CASE("a lease is renewed past the deadline of a stop") {
   CHECK(eventually([&] { return service.store->nodes().empty(); }));
 }
 
+TEST_CASE("a log handler that blocks does not hold the lease up") {
+  const Database database;
+  Gate gate;
+  Service service(database, {.lease = 1s});
+  service.app.on_log([&](LogLevel, std::string_view line) {
+    if (contains(line, "has been silent")) gate.pass();
+  });
+  service.app.start();
+  database.sql(
+      "CREATE TEMP TABLE dead AS SELECT * FROM mainspring_nodes; "
+      "UPDATE dead SET id = id + 1, name = 'dead'; INSERT INTO mainspring_nodes SELECT * FROM "
+      "dead");
+  CHECK(eventually([&] { return gate.waiting == 1; }));
+  const TimePoint seen = service.store->nodes().at(0).last_seen;
+  CHECK(eventually([&] { return service.store->nodes().at(0).last_seen > seen + 1s; }));
+  gate.open();
+}
+
 TEST_CASE("an idle node asks nothing between renewals") {
   const Database database;
   Service idle(database, sleepy);

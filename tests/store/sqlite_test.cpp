@@ -174,6 +174,33 @@ TEST_CASE("the waiting calls of a removed object are reported") {
   CHECK(service.has_logged("Courier::deliver: stored calls"));
 }
 
+TEST_CASE("a stored call that hangs is named") {
+  const Database database;
+  const auto clock = std::make_shared<ManualClock>();
+  Service service(database, {}, clock);
+  Courier& courier = service.app.add<Courier>([&](const std::string&) { clock->sleep_for(2h); });
+  service.app.start();
+  courier.deliver("letter");
+  clock->advance(61min);
+  CHECK(service.app.health().problems.at(0).subject == "Courier::deliver");
+  CHECK(service.has_logged("Courier::deliver: stuck: a call has not ended for 1h"));
+  clock->advance(1h);
+  CHECK(service.app.health().level == Health::Level::up);
+}
+
+TEST_CASE("a schedule with no time left is reported at each start") {
+  const Database database;
+  for (int start = 0; start < 2; ++start) {
+    Service service(database);
+    service.schedule("leap", cron("0 0 0 30 2 ?", "UTC"));
+    const Job single = service.schedule("single", once());
+    service.app.start();
+    REQUIRE(has_recorded(single, 1));
+    service.app.stop();
+    CHECK(service.log.all() == Lines{"leap will never run: its schedule has no time left"});
+  }
+}
+
 TEST_CASE("a second user of a file is refused until the first has stopped") {
   const Database database;
   Service first(database);

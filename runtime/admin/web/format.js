@@ -67,7 +67,7 @@ export const time = (instant, words = ago) =>
 export const badge = (kind, text = label(kind)) => h("span", { class: `badge ${kind}` }, text);
 
 export function result(kind, ...text) {
-  const shape = { succeeded: "succeeded", running: "resume", timed_out: "reschedule" }[kind] ?? "failed";
+  const shape = { succeeded: "succeeded", running: "resume", timed_out: "reschedule", postponed: "reschedule" }[kind] ?? "failed";
   return h("span", { class: `result ${kind}` }, icon(shape), h("span", {}, text.length ? text : label(kind)));
 }
 

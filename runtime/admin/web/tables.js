@@ -64,7 +64,7 @@ export function lastRun({ last_run: run, last_error: error, running }) {
   }
   return [
     result(run.result, label(run.result), " ", time(endOf(run))),
-    run.result === "succeeded" || !error ? note(`took ${duration(run.duration)}`) : errorNote(error),
+    ["succeeded", "postponed"].includes(run.result) || !error ? note(`took ${duration(run.duration)}`) : errorNote(error),
   ];
 }
 

@@ -52,11 +52,12 @@ class App {
   // Objects
 
   /// Builds a `T` from `arguments`, after an optional Instance. Its `[[async]]` methods are
-  /// asynchronous from then on, and its jobs start with the App, or now if that is running.
+  /// asynchronous from then on, and its jobs start with the App, or now if that is running. The
+  /// result is a `T&`, of a class that cannot be copied if `T` has such methods.
   template <class T, class... Arguments>
-  T& add(Arguments&&... arguments) {
+  typename detail::Added<T>::type& add(Arguments&&... arguments) {
     if constexpr (detail::require_table<T>()) {
-      return *static_cast<T*>(build<T>(std::forward<Arguments>(arguments)...).get());
+      return detail::Added<T>::of(build<T>(std::forward<Arguments>(arguments)...).get());
     } else {
       return get<T>();
     }
@@ -116,6 +117,12 @@ class App {
   /// Plugs in a post-processor. A store must come before the objects with durable methods.
   void use(std::shared_ptr<PostProcessor> processor);
 
+  /// Wraps every run: each job, async call, stored call and hook. The first added is the outermost.
+  void around(Interceptor interceptor);
+  /// Wraps the methods that have `attribute`, which the tool must be given with `--around`. Add it
+  /// before their objects.
+  void around(std::string attribute, Interceptor interceptor);
+
   // Jobs
 
   Job schedule(std::string name, Trigger trigger, JobBody body, JobOptions options = {});
@@ -168,6 +175,8 @@ class App {
   void on_log(LogHandler handler);
   /// Adds a listener for all jobs, for as long as the App lives.
   void on_job_event(JobListener listener);
+  /// The same for every run: of jobs, async calls, stored calls and hooks.
+  void on_run_event(JobListener listener);
   /// For `exception_handler = "name"` in the configuration, which gives it async calls' errors.
   void add_error_handler(std::string name, ErrorHandler handler);
   void log(LogLevel level, std::string_view text) const noexcept;

@@ -3,6 +3,7 @@
 #include <mainspring/app.hpp>
 
 #include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/associated_cancellation_slot.hpp>
 #include <boost/asio/associated_executor.hpp>
 #include <boost/asio/async_result.hpp>
 #include <boost/asio/awaitable.hpp>
@@ -49,11 +50,21 @@ boost::asio::any_io_executor executor_for_coroutine(FutureCore& result);
 void note_awaited(const std::shared_ptr<FutureCore>& state);
 
 /// Completes with `(std::exception_ptr)` or `(std::exception_ptr, R)`, on the handler's executor.
+/// A terminal or partial cancellation cancels the Future.
 template <class R>
 struct AwaitFuture {
   template <class Handler>
   void operator()(Handler handler, Future<R> future) const {
     note_awaited(FutureAccess::state(future));
+    if (auto slot = boost::asio::get_associated_cancellation_slot(handler); slot.is_connected()) {
+      slot.assign([weak = std::weak_ptr<FutureCore>(FutureAccess::state(future))](
+                      boost::asio::cancellation_type type) {
+        using Type = boost::asio::cancellation_type;
+        const auto state = weak.lock();
+        if (state && (type & (Type::terminal | Type::partial)) != Type::none)
+          FutureCore::cancel(state, Refusal::cancelled);
+      });
+    }
     auto work = boost::asio::make_work_guard(handler);
     FutureAccess::when_ready(
         std::move(future), [held = std::move(handler), work](Future<R> done) mutable {
@@ -66,6 +77,7 @@ struct AwaitFuture {
 
   template <class Handler>
   static void complete(Handler handler, Future<R>& done) {
+    boost::asio::get_associated_cancellation_slot(handler).clear();
     std::exception_ptr error;
     std::optional<Stored<R>> value;
     try {
@@ -99,13 +111,13 @@ struct CompletionOf<void> {
 
 template <class R, class Token>
 struct AsioWait {
-  using Completion = typename CompletionOf<R>::type;
+  using Signature = typename CompletionOf<R>::type;
 
   static auto initiate(Future<R>& future, Token&& token)
-    requires boost::asio::completion_token_for<Token, Completion>
+    requires boost::asio::completion_token_for<Token, Signature>
   {
-    return boost::asio::async_initiate<Token, Completion>(AwaitFuture<R>{}, token,
-                                                          std::move(future));
+    return boost::asio::async_initiate<Token, Signature>(AwaitFuture<R>{}, token,
+                                                         std::move(future));
   }
 };
 
@@ -128,6 +140,23 @@ struct Coroutine<boost::asio::awaitable<R>> {
 
   static boost::asio::awaitable<R> await(Future<R> future) {
     co_return co_await future(boost::asio::use_awaitable);
+  }
+
+  static boost::asio::awaitable<R> watch(boost::asio::awaitable<R> inner, EndHandler on_end) {
+    std::exception_ptr error;
+    std::optional<Stored<R>> value;
+    try {
+      if constexpr (std::is_void_v<R>) {
+        co_await std::move(inner);
+      } else {
+        value.emplace(co_await std::move(inner));
+      }
+    } catch (...) {
+      error = std::current_exception();
+    }
+    on_end(Completion(error, value ? std::addressof(*value) : nullptr));
+    if (error) std::rethrow_exception(error);
+    if constexpr (!std::is_void_v<R>) co_return std::move(*value);
   }
 };
 

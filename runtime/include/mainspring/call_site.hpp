@@ -24,7 +24,7 @@ class CallSite {
   /// Fire and forget. A small callable that returns void costs no allocation.
   template <class F>
   void post(F&& body) const {
-    if constexpr (std::is_void_v<std::invoke_result_t<std::decay_t<F>&>>) {
+    if constexpr (std::is_void_v<detail::ResultOf<std::decay_t<F>>>) {
       detail::WorkGuard guard(*endpoint_);
       const bool accepted = guard.accepted();
       Task task = detail::PostedCall<std::decay_t<F>>{std::move(guard), std::forward<F>(body)};
@@ -46,7 +46,7 @@ class CallSite {
 
   /// Makes the call, and gives its result in the form that `body` itself returns: nothing, a
   /// Future, or a coroutine that awaits it.
-  template <class F, class Result = std::invoke_result_t<std::decay_t<F>&>>
+  template <class F, class Result = detail::ResultOf<std::decay_t<F>>>
   Result call(F&& body) const {
     if constexpr (std::is_void_v<Result>) {
       post(std::forward<F>(body));
@@ -56,6 +56,9 @@ class CallSite {
       return submit(std::forward<F>(body));
     }
   }
+
+  /// For a method that an attribute wraps: calls `body` through its interceptors, on this thread.
+  void intercept(detail::Body& body) const;
 
   /// For a durable method: stores the encoded arguments before it returns. Throws Error if it
   /// cannot.

@@ -24,6 +24,8 @@ class Clock {
 
     /// Replaces the last setting, which a ring has used up. Neither blocks nor rings in place.
     virtual void set(Duration uptime) noexcept = 0;
+    /// For a manual clock: whether work waits for a ring, as it may for a sleep.
+    virtual void set_awaited(bool /*is_awaited*/) noexcept {}
   };
 
   Clock() = default;

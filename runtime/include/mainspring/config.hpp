@@ -58,9 +58,10 @@ class Config {
   /// so they are checked when an App takes the Config.
   static Config load(const std::string& path);
 
-  /// Sets or replaces one value. A key under `app.`, `executors.`, `jobs.`, `calendars.` or
-  /// `admin.` is that setting ("executors.mail.max_size"); any other is a value for placeholders,
-  /// and `values.` before it says so outright. Throws Error for a setting that is unknown.
+  /// Sets or replaces one value. A key under `app.`, `executors.`, `jobs.`, `calls.`, `calendars.`
+  /// or `admin.` is that setting ("executors.mail.max_size"); any other is a value for
+  /// placeholders, and `values.` before it says so outright. Throws Error for a setting that is
+  /// unknown.
   Config& set(std::string_view key, std::string_view value);
 
   template <std::integral T>

@@ -32,6 +32,10 @@ using Unwrapped = typename Unwrap<T>::type;
 template <class T>
 concept IsFuture = !std::same_as<T, Unwrapped<T>>;
 
+// Only for void: asking a generic callable could instantiate it.
+template <class F, class R>
+concept TakesNothing = std::is_void_v<R> && std::invocable<F&>;
+
 template <class T>
 concept AnyCoroutine = requires { typename std::coroutine_traits<T>::promise_type; };
 
@@ -50,8 +54,8 @@ void fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce) noexcept
 /// exception, or with CallError if the call never ran.
 ///
 /// Move-only, and for one thread at a time. Dropping it neither waits nor cancels; an exception
-/// that nobody has read then goes to the App's error handler. `get`, `then` and `co_await` spend
-/// it, and using a spent Future throws Error.
+/// that nobody has read then goes to the App's error handler. `get`, `then`, `within` and
+/// `co_await` spend it, and using a spent Future throws Error.
 template <class R>
 class Future {
   static_assert(!std::is_reference_v<R>, "a Future owns its result: return a value");
@@ -96,10 +100,26 @@ class Future {
     if (!ready()) detail::FutureCore::wait(state_, std::nullopt);
   }
 
-  /// Blocks for at most `timeout` of real time, and returns whether it is complete.
+  /// Blocks for at most `timeout`, and returns whether it is complete. In an App's own work that is
+  /// time on the App's clock, and elsewhere real time.
   bool wait_for(std::chrono::nanoseconds timeout) const {
     require_valid();
     return ready() || detail::FutureCore::wait(state_, timeout);
+  }
+
+  /// Completes it at once with CallError, unless it is complete. The call that it waits for is
+  /// taken out of its queue or, if it is running, asked to stop.
+  void cancel() {
+    require_valid();
+    if (state_) detail::FutureCore::cancel(state_, Refusal::cancelled);
+  }
+
+  /// This Future, which is cancelled as `timed_out` if it is not complete after `timeout` on the
+  /// App's clock.
+  [[nodiscard]] Future within(std::chrono::nanoseconds timeout) {
+    require_valid();
+    if (state_) detail::FutureCore::cancel_after(state_, timeout);
+    return std::move(*this);
   }
 
   /// Waits, and returns the value or throws the error.
@@ -130,7 +150,10 @@ class Future {
       target->depend_on(state_);
     }
     when_ready([target, held = std::move(next)](Future done) mutable {
-      detail::fulfil(target, [&] { return feed(held, std::move(done)); });
+      detail::fulfil(target, [&] {
+        if (!handles_errors<F> && target->is_unwanted()) detail::throw_cancelled();
+        return feed(held, std::move(done));
+      });
     });
     return Future<Next>(std::move(target));
   }
@@ -177,7 +200,7 @@ class Future {
 
   template <class F>
   static auto feed(F& next, Future&& done) {
-    if constexpr (std::is_void_v<R> && std::invocable<F&>) {
+    if constexpr (detail::TakesNothing<F, R>) {
       done.get();
       return next();
     } else if constexpr (takes_value<F>) {
@@ -198,6 +221,9 @@ class Future {
       return true;
     }
   }();
+
+  template <class F>
+  static constexpr bool handles_errors = !takes_value<F> && !detail::TakesNothing<F, R>;
 
   template <class F>
   void when_ready(F callback) {
@@ -223,6 +249,13 @@ struct FutureAccess {
   template <class R>
   static const std::shared_ptr<FutureState<R>>& state(const Future<R>& future) noexcept {
     return future.state_;
+  }
+  /// Of a complete Future: its value, or null if it has an error.
+  template <class R>
+  static const Stored<R>* value(const Future<R>& future) noexcept {
+    if (!future.state_) return std::addressof(*future.value_);
+    if (future.state_->error()) return nullptr;
+    return future.state_->value ? std::addressof(*future.state_->value) : nullptr;
   }
   /// Passes the Future, once complete, to `callback`, which must not throw.
   template <class R, class F>
@@ -304,3 +337,5 @@ class Promise {
 };
 
 }  // namespace mainspring
+
+#include <mainspring/detail/when.hpp>

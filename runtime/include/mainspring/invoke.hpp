@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mainspring/invocation.hpp>
 #include <mainspring/reflect.hpp>
 
 #include <array>

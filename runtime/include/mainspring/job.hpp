@@ -10,16 +10,22 @@
 
 namespace mainspring {
 
+namespace detail {
+class Chain;
+class JobCall;
+struct JobRecord;
+class Scheduler;
+}  // namespace detail
+
 /// What a job runs: a callable that takes nothing, a `std::stop_token` or a `const Run&`. If it
 /// returns a Future or an `asio::awaitable`, the run lasts until that is complete.
 class JobBody {
  public:
   JobBody() = default;
 
-  /// `subject` is what the callable works on, if that is one object. It is only prefetched.
   template <class F>
     requires(!std::same_as<F, JobBody>)
-  JobBody(F callable, const void* subject = nullptr) : subject_(subject) {
+  JobBody(F callable) {
     // A closure that holds a container of move-only things only claims that it can be copied.
     if constexpr (std::is_trivially_copy_constructible_v<F>) {
       call_ = [held = std::move(callable)]() mutable { return start(held); };
@@ -31,9 +37,10 @@ class JobBody {
   /// This must live until the result is complete.
   Future<void> operator()() const { return call_(); }
   explicit operator bool() const noexcept { return call_ != nullptr; }
-  [[nodiscard]] const void* subject() const noexcept { return subject_; }
 
  private:
+  friend class detail::JobCall;
+
   template <class F>
   static Future<void> start(F& callable) {
     if constexpr (std::invocable<F&>) {
@@ -48,7 +55,9 @@ class JobBody {
   }
 
   std::function<Future<void>()> call_;
-  const void* subject_ = nullptr;
+  /// For a method: its object, which is only prefetched, and its interceptors.
+  const void* object_ = nullptr;
+  const detail::Chain* chain_ = nullptr;
 };
 
 enum class JobState {
@@ -59,7 +68,12 @@ enum class JobState {
   cancelled,
 };
 
-enum class RunResult : std::uint8_t { succeeded, failed, timed_out };
+enum class RunResult : std::uint8_t {
+  succeeded,
+  failed,
+  timed_out,
+  postponed,  ///< It threw RetryAfter.
+};
 
 /// A snapshot of a job.
 struct JobStatus {
@@ -92,6 +106,12 @@ struct JobStatus {
   bool overdue = false;
   /// A run goes on past its timeout or, if it has none, has held the job up for `stuck_after`.
   bool stuck = false;
+
+  /// Its last run failed or timed out, and it is not paused.
+  [[nodiscard]] bool is_failing() const noexcept {
+    return (last_result == RunResult::failed || last_result == RunResult::timed_out) &&
+           state != JobState::paused;
+  }
 };
 
 /// A run that starts this long after its slot is late.
@@ -110,19 +130,19 @@ enum class SkipReason {
   stopped,        ///< The App stopped first.
 };
 
-/// What listeners hear. They are called on the job's thread or the timer's, several at once.
+/// What listeners hear. They are called on the run's thread or a timer's, several at once.
 struct JobEvent {
-  enum class Kind { started, finished, failed, skipped, late, timed_out };
+  enum class Kind { started, finished, failed, skipped, late, timed_out, postponed };
 
   Kind kind = Kind::started;
-  /// Valid during the call.
+  /// The name of the job, or for `App::on_run_event` of the call or hook. Valid during the call.
   std::string_view job{};
   TimePoint time{};
   TimePoint scheduled_time{};
   int attempt = 1;
   /// From the slot to the start.
   Duration lateness{};
-  /// For `finished`, `failed` and `timed_out`: how long the run has taken.
+  /// For `finished`, `failed`, `postponed` and `timed_out`: how long the run has taken.
   Duration duration{};
   /// For `failed` and `timed_out`.
   std::exception_ptr error{};
@@ -131,17 +151,13 @@ struct JobEvent {
   SkipReason reason = SkipReason::misfire;
 };
 
+using RunEvent = JobEvent;
 using JobListener = std::function<void(const JobEvent&)>;
 
 std::string_view to_string(JobState state) noexcept;
 std::string_view to_string(RunResult result) noexcept;
 std::string_view to_string(SkipReason reason) noexcept;
 std::string_view to_string(JobEvent::Kind kind) noexcept;
-
-namespace detail {
-class Scheduler;
-struct JobRecord;
-}  // namespace detail
 
 /// A handle to a job. The App owns the job: dropping a handle changes nothing, and one may outlive
 /// the App. Safe from any thread, and from inside the job.

@@ -57,6 +57,9 @@ class Object {
   /// hooks run in reverse after its work has drained, if it had started.
   virtual void on_start(std::string name, JobBody hook) = 0;
   virtual void on_stop(std::string name, JobBody hook) = 0;
+  /// Wraps the calls and runs of one method, inside the App's interceptors. Throws Error unless the
+  /// method is async, scheduled or a hook, or has an attribute that wraps.
+  virtual void around(const reflect::Method& method, Interceptor interceptor) = 0;
 };
 
 /// Gives meaning to annotations, or adds a service to an App. Scheduling, async calls, the stores

@@ -13,14 +13,27 @@
 
 namespace mainspring {
 class CallSite;
-}
+
+namespace detail {
+class Body;
+
+/// Runs a stored call, once its arguments are decoded.
+class Replay {
+ public:
+  virtual void run(Body& body) = 0;
+
+ protected:
+  ~Replay() = default;
+};
+}  // namespace detail
+}  // namespace mainspring
 
 /// The tables that `mainspring generate` writes. They are constant data with static storage, so any
 /// thread may read them at any time, and so may a constant expression.
 namespace mainspring::reflect {
 
 /// The layout of the tables. Generated code asserts it.
-inline constexpr int format = 1;
+inline constexpr int format = 2;
 
 /// A string keeps its `${...}` placeholders.
 using Value = std::variant<bool, std::int64_t, double, std::chrono::nanoseconds, std::string_view>;
@@ -38,9 +51,6 @@ struct Location {
 };
 
 namespace detail {
-
-template <class T>
-struct Identity {};
 
 template <class T>
 constexpr const char* signature() noexcept {
@@ -91,7 +101,7 @@ class Type {
   template <class T>
   static constexpr Type of(std::string_view name = {}) noexcept {
     using Bare = std::remove_cvref_t<T>;
-    return {name, &typeid(detail::Identity<Bare>), detail::signature<Bare>(),
+    return {name, &typeid(Bare*), detail::signature<Bare>(),
             std::is_lvalue_reference_v<T>   ? Reference::lvalue
             : std::is_rvalue_reference_v<T> ? Reference::rvalue
                                             : Reference::none,
@@ -103,6 +113,9 @@ class Type {
   [[nodiscard]] constexpr Reference reference() const noexcept { return reference_; }
   /// Whether it, or what it refers to, is const.
   [[nodiscard]] constexpr bool is_const() const noexcept { return const_; }
+
+  /// That of a pointer to it, without its const and reference.
+  [[nodiscard]] constexpr const std::type_info& id() const noexcept { return *id_; }
 
   /// Whether this is `T`, ignoring const and reference on both sides.
   template <class T>
@@ -159,14 +172,15 @@ struct Method {
   /// An ordinary call, which is virtual if the method is.
   Call call = nullptr;
 
-  /// The rest is null unless the method is async, and needs an object made as `Table<T>::Managed`.
-  /// This one runs the body on the calling thread.
+  /// The rest is Mainspring's own. It is null unless the method is async or wrapped, and needs an
+  /// object made as `Table<T>::Managed`. This one runs the body on the calling thread.
   Call call_body = nullptr;
   /// What the method calls through. Until that is assigned, the method runs inline.
   CallSite& (*site)(void* object) = nullptr;
-  /// For a durable method: runs the body on the calling thread with stored arguments. Throws
-  /// DecodeError, before running anything, if they no longer fit.
-  void (*replay)(void* object, std::string_view arguments) = nullptr;
+  /// For a durable method. Throws DecodeError, before running anything, if the stored arguments no
+  /// longer fit.
+  void (*replay)(void* object, std::string_view arguments,
+                 mainspring::detail::Replay& via) = nullptr;
 
   /// The first annotation of that name, or null.
   [[nodiscard]] constexpr const Annotation* annotation(std::string_view wanted) const noexcept {
@@ -207,6 +221,10 @@ struct Class {
   std::span<const Method> methods{};
   std::span<const Field> fields{};
   Location location{};
+  /// The attributes that the tool was told wrap calls, by `--around`.
+  std::span<const std::string_view> wrappers{};
+  /// Attributes in its files that the tool left alone, because it was not told of their namespace.
+  std::span<const std::string_view> unread{};
 
   /// Each gives the first of that name, or null.
   [[nodiscard]] constexpr const Annotation* annotation(std::string_view wanted) const noexcept {
@@ -228,9 +246,18 @@ struct Group {};
 ///
 ///     static constexpr Class info;
 ///     using Managed = ...;  // The final subclass that overrides T's async methods, or else T.
+///     using Added = ...;  // What App::add gives a reference to: T, or a T that cannot be copied.
 ///     using Needs = Group<...>;  // For a component: what its constructor takes by reference.
 template <class T>
 struct Table;
+
+namespace detail {
+template <class T>
+class Built;
+}
+
+template <class T>
+struct Table<detail::Built<T>> : Table<T> {};
 
 /// Whether T's generated header has been included.
 template <class T>

@@ -28,6 +28,7 @@ class WorkGuard {
   WorkGuard(WorkGuard&& other) noexcept
       : endpoint_(other.endpoint_),
         extras_(other.extras_),
+        cohort_(other.cohort_),
         counted_(std::exchange(other.counted_, false)) {}
   ~WorkGuard() {
     if (counted_) release();
@@ -39,17 +40,24 @@ class WorkGuard {
 
   // For a call without a Future, whose errors are reported.
 
-  void run(Body& body) const noexcept;
+  /// Makes one attempt. Returns true if there is to be another, for which `retry` must follow.
+  [[nodiscard]] bool run(Body& body) noexcept;
+  /// `call` has taken this guard over, which is left only with where it went.
+  void retry(Task&& call) const noexcept;
   void refuse(Refusal reason) const noexcept;
 
  private:
   friend class AwaitedCall;
 
-  void prepare(Execution& execution) const noexcept;
+  void begin(Execution& execution, Body& body) noexcept;
+  /// Returns whether the call is to be tried again. If not, `error` is its result.
+  bool end(Execution& execution, const Body& body, std::exception_ptr& error) noexcept;
+  void move_to(std::uint8_t cohort) noexcept;
   void release() noexcept;
 
   Endpoint* endpoint_;
   CallExtras* extras_ = nullptr;
+  std::uint8_t cohort_ = 0;
   bool counted_ = false;
 };
 
@@ -76,10 +84,13 @@ class PostedCall {
   void operator()() noexcept {
     struct Posted final : Body {
       explicit Posted(F& of) noexcept : callable(of) {}
-      void call() override { callable(); }
+      void call() override { detail::call_as(*this, callable); }
+      const void* argument(std::size_t index, std::string_view& text) override {
+        return detail::argument_of(callable, index, text);
+      }
       F& callable;
     } body(callable_);
-    guard_.run(body);
+    if (guard_.run(body)) guard_.retry(std::move(*this));
   }
   void refuse(Refusal reason) noexcept { guard_.refuse(reason); }
 
@@ -117,6 +128,7 @@ class AwaitedCall {
 
   /// `state` owns this.
   void run(std::shared_ptr<FutureCore>&& state) noexcept;
+  void withdraw(const std::shared_ptr<FutureCore>& state) noexcept;
   /// Completes the Future with the body's result.
   virtual void deliver() noexcept = 0;
   virtual void destroy_callable() noexcept = 0;
@@ -127,11 +139,12 @@ class AwaitedCall {
 
   WorkGuard guard_;
   Body& body_;
+  /// While an attempt goes on. The state's stripe guards it.
   std::unique_ptr<Execution> execution_;
 };
 
 template <class F>
-using Started = decltype(detail::start(std::declval<F&>()));
+using Started = decltype(detail::start(std::declval<ResultOf<F> (*)()>()));
 template <class F>
 using CallResult = Unwrapped<Started<F>>;
 
@@ -148,20 +161,28 @@ class CallState final : public FutureState<CallResult<F>>,
 
  private:
   void run_claimed(std::shared_ptr<FutureCore>&& self) noexcept override { run(std::move(self)); }
+  void withdraw(const std::shared_ptr<FutureCore>& self, Futures& sources) noexcept override {
+    FutureCore::withdraw(self, sources);
+    AwaitedCall::withdraw(self);
+  }
   void call() override {
-    this->keep([this] { return detail::start(*callable_); });
+    this->keep(
+        [this] { return detail::start([this] { return detail::call_as(*this, *callable_); }); });
+  }
+  const void* argument(std::size_t index, std::string_view& text) override {
+    return detail::argument_of(*callable_, index, text);
   }
   void deliver() noexcept override {
     detail::settle(*this, [&]() -> CallResult<F> {
       if constexpr (IsFuture<Started<F>>) {
-        return this->result->get();
-      } else if constexpr (!std::is_void_v<Started<F>>) {
-        return std::move(*this->result);
+        return this->take_result().get();
+      } else {
+        return this->take_result();
       }
     });
   }
   void destroy_callable() noexcept override {
-    this->result.reset();
+    this->drop_result();
     callable_.reset();
   }
 

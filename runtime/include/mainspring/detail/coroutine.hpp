@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mainspring/future.hpp>
+#include <mainspring/invocation.hpp>
 
 namespace mainspring::detail {
 
@@ -11,19 +12,20 @@ namespace mainspring::detail {
 ///     template <class F> static Future<value_type> start(F make);
 ///     // The coroutine that awaits `future`.
 ///     static Lazy await(Future<value_type> future);
+///     // The coroutine that awaits `inner`, and then calls `on_end`.
+///     static Lazy watch(Lazy inner, EndHandler on_end);
 template <class Lazy>
 struct Coroutine;
 
 template <class T>
 concept KnownCoroutine = requires { typename Coroutine<T>::value_type; };
 
-/// Calls `work`, which the caller keeps alive until the result is complete. A lazy coroutine is
-/// started, and stood for by a Future.
+/// Calls `work`. A lazy coroutine is started, and stood for by a Future.
 template <class F>
-auto start(F& work) {
+auto start(F work) {
   using Result = std::remove_cvref_t<decltype(work())>;
   if constexpr (KnownCoroutine<Result>) {
-    return Coroutine<Result>::start([&work] { return work(); });
+    return Coroutine<Result>::start(std::move(work));
   } else {
     static_assert(!AnyCoroutine<Result>,
                   "nothing would run this coroutine to its end: return asio::awaitable and include "
@@ -44,7 +46,7 @@ Future<void> follow(F&& work) {
   } else if constexpr (IsFuture<Result>) {
     return Result(work()).then([](auto&&) {});
   } else if constexpr (AnyCoroutine<Result>) {
-    return start(work);
+    return start(std::forward<F>(work));
   } else {
     static_cast<void>(work());
     return {};

@@ -52,8 +52,8 @@ class Codec {
 
   /// `Method::replay` for the subclass's `body`.
   template <auto body>
-  static void replay(void* object, std::string_view arguments) {
-    replay_as(as_owner<Subclass<Owner>, Owner>(object), body, arguments, MethodOf<Owner, body>());
+  static void replay(void* object, std::string_view arguments, mainspring::detail::Replay& via) {
+    replay_as(as_owner<Subclass<Owner>, Owner>(object), arguments, via, MethodOf<Owner, body>());
   }
 
  private:
@@ -61,7 +61,7 @@ class Codec {
   using Stored = std::conditional_t<std::is_same_v<V, std::string_view>, std::string, V>;
 
   template <auto member, class C, class... A>
-  static void replay_as(C* object, decltype(member) body, std::string_view text,
+  static void replay_as(C* object, std::string_view text, mainspring::detail::Replay& via,
                         Signature<Owner, member, C, void, A...>) {
     std::tuple<Stored<A>...> values{};
     const JsonDocument document(text);
@@ -69,8 +69,17 @@ class Codec {
     in.require_size(sizeof...(A));
     [&]<std::size_t... i>(std::index_sequence<i...>) {
       (read(in.element(i), std::get<i>(values)), ...);
-      (object->*body)(std::move(std::get<i>(values))...);
+      call_with<member, A...>(object, via, std::get<i>(values)...);
     }(std::index_sequence_for<A...>());
+  }
+
+  template <auto member, class... A, class C>
+  static void call_with(
+      C* object, mainspring::detail::Replay& via,
+      std::conditional_t<std::is_same_v<std::remove_cvref_t<A>, std::string_view>, std::string_view,
+                         std::remove_cvref_t<A>&>... arguments) {
+    BorrowingCall<member, Copying::possible, C, void, A...> call(object, arguments...);
+    via.run(call);
   }
 
   template <class T>

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <mainspring/call_site.hpp>
-#include <mainspring/detail/owned.hpp>
+#include <mainspring/detail/method_call.hpp>
 #include <mainspring/reflect.hpp>
 
 #include <memory>
@@ -21,6 +20,24 @@ struct Members;
 /// Generated: overrides T's async methods.
 template <class T>
 class Subclass;
+
+template <class Original, class T>
+concept Copies =
+    std::is_same_v<std::remove_cvref_t<Original>, T> && std::is_constructible_v<T, Original>;
+
+/// Between T and its subclass, and what `App::add` gives a reference to. A copy would be a plain T,
+/// whose async methods run inline.
+template <class T>
+class Built : public T {
+ public:
+  using T::T;
+  template <Copies<T> Original>
+  explicit Built(Original&& original) : T(static_cast<Original&&>(original)) {}
+  Built(const Built&) __attribute__((unavailable(
+      "a copy of an App's object would make its async calls inline: take a reference, as in "
+      "auto& object = app.add<T>()")));
+  using T::operator=;
+};
 
 // Access is not checked in an explicit instantiation, so that of `Expose` can hand a pointer to a
 // private member on to `exposed`. `ThisFile` makes the instantiation differ in each source file.
@@ -61,10 +78,6 @@ struct PointerTo<void, Function> {
 /// Picks one overload. `Owner` is void for a static method.
 template <class Owner, class Function>
 using Pointer = typename PointerTo<Owner, Function>::type;
-
-template <class Original, class T>
-concept Copies =
-    std::is_same_v<std::remove_cvref_t<Original>, T> && std::is_constructible_v<T, Original>;
 
 template <class... T>
 inline constexpr bool none_reflected = (!Reflected<T> && ...);

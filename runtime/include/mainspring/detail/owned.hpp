@@ -8,8 +8,45 @@
 #include <string>
 #include <vector>
 
-/// How an async call holds its arguments until it runs.
+namespace mainspring::detail {
+
+template <class... A>
+inline constexpr bool moves_quietly<std::basic_string<A...>> = true;
+template <class T>
+inline constexpr bool moves_quietly<std::vector<T>> = true;
+template <class T>
+inline constexpr bool moves_quietly<std::shared_ptr<T>> = true;
+template <class T>
+inline constexpr bool moves_quietly<std::unique_ptr<T>> = true;
+
+}  // namespace mainspring::detail
+
+/// How a call of a method holds its arguments, and passes them to the body.
 namespace mainspring::reflect::detail {
+
+using mainspring::detail::Body;
+
+/// Whether the tool has seen that a method's arguments can be copied. A struct that holds a
+/// container of move-only things only claims that, so `is_copy_constructible` is no proof.
+enum class Copying { unknown, possible };
+
+/// Gives `value` to a parameter of type `A`: as a copy if it will be needed again, and can be one.
+template <class A, Copying copying, class V>
+decltype(auto) pass_on(V& value, [[maybe_unused]] Body& body) {
+  if constexpr (std::is_lvalue_reference_v<A>) {
+    return static_cast<A>(value);
+  } else if constexpr (std::is_trivially_copyable_v<V> && std::is_copy_constructible_v<V>) {
+    return static_cast<A&&>(value);
+  } else if constexpr (!std::is_reference_v<A> && copying == Copying::possible &&
+                       std::is_copy_constructible_v<V>) {
+    if (body.keeps_arguments) return V(std::as_const(value));
+    body.is_spent = true;
+    return V(std::move(value));
+  } else {
+    body.is_spent = true;
+    return static_cast<A&&>(value);
+  }
+}
 
 /// An async call's own copy of an argument for a parameter of type `A`. The tool refuses what would
 /// dangle; the assertions catch it where a template's arguments decide.
@@ -29,21 +66,35 @@ class Owned {
                 "take this type by value, or by a smart pointer");
 
  public:
+  static constexpr bool moves_quietly = mainspring::detail::moves_quietly<V>;
+
   explicit Owned(A&& argument) : value_(static_cast<A&&>(argument)) {}
-  A&& lend() noexcept { return static_cast<A&&>(value_); }
+  template <Copying copying>
+  decltype(auto) pass(Body& body) {
+    return pass_on<A, copying>(value_, body);
+  }
+  const void* address(std::string_view& /*text*/) const noexcept { return std::addressof(value_); }
 
  private:
   V value_;
 };
 
-/// The view is remade on lending, since moving the storage may move its elements.
+/// The view is remade at each use, since moving the storage may move its elements.
 template <class A, class Storage, class View = std::remove_cvref_t<A>>
 class OwnedView {
  public:
+  static constexpr bool moves_quietly = true;
+
   explicit OwnedView(View view) : storage_(view.begin(), view.end()), view_(view) {}
-  A&& lend() noexcept { return static_cast<A&&>(view_ = View(storage_.data(), storage_.size())); }
+  template <Copying>
+  A&& pass(Body& /*body*/) noexcept {
+    return static_cast<A&&>(view());
+  }
+  const void* address(std::string_view& /*text*/) noexcept { return &view(); }
 
  private:
+  View& view() noexcept { return view_ = View(storage_.data(), storage_.size()); }
+
   Storage storage_;
   View view_;
 };
@@ -83,13 +134,18 @@ class Owned<A, std::span<Element, extent>>
 template <class A>
 class Owned<A, const char*> {
  public:
+  static constexpr bool moves_quietly = true;
+
   explicit Owned(const char* text) : storage_(text != nullptr ? text : ""), text_(text) {}
-  A&& lend() noexcept {
-    if (text_ != nullptr) text_ = storage_.c_str();
-    return static_cast<A&&>(text_);
+  template <Copying>
+  A&& pass(Body& /*body*/) noexcept {
+    return static_cast<A&&>(text());
   }
+  const void* address(std::string_view& /*text*/) noexcept { return &text(); }
 
  private:
+  const char*& text() noexcept { return text_ = text_ != nullptr ? storage_.c_str() : nullptr; }
+
   std::string storage_;
   const char* text_;
 };
@@ -111,6 +167,9 @@ struct TextRoom {
   [[nodiscard]] std::string_view view() const noexcept;
   /// Makes the text a string in place, if it is none yet.
   [[nodiscard]] std::string& string() const;
+  /// For a parameter taken by value. Text of up to 4 KiB is copied, so that any call can be
+  /// retried.
+  [[nodiscard]] std::string pass(Body& body) const;
 };
 
 /// Holds short text in `size` bytes of its own. Memory that one thread allocates and another frees
@@ -120,6 +179,8 @@ class OwnedText {
   static_assert(size > sizeof(std::string) && size <= TextRoom::is_string);
 
  public:
+  static constexpr bool moves_quietly = true;
+
   explicit OwnedText(A&& text) { room().fill(static_cast<A&&>(text)); }
   OwnedText(OwnedText&& other) noexcept {
     std::memcpy(bytes_, other.bytes_, size);
@@ -129,16 +190,24 @@ class OwnedText {
     if (room().last() == TextRoom::is_string) room().destroy_string();
   }
 
-  // The result lives as long as this does, because a coroutine may keep a reference to it.
-  decltype(auto) lend() {
-    if constexpr (std::is_same_v<std::remove_cv_t<A>, std::string_view>) {
+  // A reference lives as long as this does, because a coroutine may keep it.
+  template <Copying>
+  decltype(auto) pass([[maybe_unused]] Body& body) {
+    if constexpr (is_view) {
       return room().view();
+    } else if constexpr (std::is_reference_v<A>) {
+      return static_cast<A>(room().string());
     } else {
-      return static_cast<A&&>(room().string());
+      return room().pass(body);
     }
+  }
+  const void* address(std::string_view& text) {
+    return is_view ? static_cast<const void*>(&(text = room().view())) : &room().string();
   }
 
  private:
+  static constexpr bool is_view = std::is_same_v<std::remove_cv_t<A>, std::string_view>;
+
   TextRoom room() noexcept { return {bytes_, size}; }
 
   alignas(std::string) char bytes_[size];

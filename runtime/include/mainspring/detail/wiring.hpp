@@ -115,6 +115,16 @@ Recipe::Need need(reflect::Group<All...>) {
 }
 
 template <class T>
+struct Added {
+  using type = T;
+};
+template <reflect::Reflected T>
+struct Added<T> {
+  using type = typename reflect::Table<T>::Added;
+  static type& of(void* object) noexcept { return static_cast<type&>(*static_cast<T*>(object)); }
+};
+
+template <class T>
 constexpr bool require_table() {
   static_assert(reflect::Reflected<T>,
                 "this class has no reflection table. If it is declared in NAME.hpp: give it an "

@@ -41,8 +41,8 @@ void Host::ask_trigger(const Job& job, const std::function<void()>& ask) const {
 void Host::set_finished(const Job& job, bool has_finished) const {
   core_.services().scheduler.set_finished(job, has_finished);
 }
-void Host::carry_out(const JobEffect& effect, std::string_view job) const noexcept {
-  core_.services().scheduler.carry_out(effect, job);
+void Host::report(const Job& job, const JobEffect& effect) const {
+  core_.services().scheduler.report(job, effect);
 }
 
 std::shared_ptr<Executor> Host::executor_of(const CallSite& site) noexcept {

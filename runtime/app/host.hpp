@@ -35,7 +35,7 @@ class Host {
   void ask_trigger(const Job& job, const std::function<void()>& ask) const;
   /// A finished job that has no handle but the store's may be cancelled: see `max_finished_jobs`.
   void set_finished(const Job& job, bool has_finished) const;
-  void carry_out(const JobEffect& effect, std::string_view job) const noexcept;
+  void report(const Job& job, const JobEffect& effect) const;
 
   [[nodiscard]] static std::shared_ptr<Executor> executor_of(const CallSite& site) noexcept;
   [[nodiscard]] static RunOptions options_of(const CallSite& site) noexcept;

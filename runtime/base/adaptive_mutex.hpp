@@ -36,6 +36,7 @@ void prefetch_to_write(const T& object) noexcept {
 class Backoff {
  public:
   void pause() noexcept;
+  [[nodiscard]] bool is_spinning() const noexcept { return round_ < spinning_rounds; }
   [[nodiscard]] bool is_napping() const noexcept {
     return round_ >= spinning_rounds + yielding_rounds;
   }
@@ -63,11 +64,11 @@ using AdaptiveMutex = std::mutex;
 /// millions of times a second. No user code may run under it.
 class AdaptiveMutex {
  public:
-  void lock() noexcept {
+  [[gnu::always_inline]] void lock() noexcept {
     if (locked_.exchange(1, std::memory_order_acquire) != 0) [[unlikely]]
       lock_contended();
   }
-  void unlock() noexcept {
+  [[gnu::always_inline]] void unlock() noexcept {
     if (has_sleeper_.load(std::memory_order_relaxed)) [[unlikely]]
       return unlock_and_wake();
     locked_.store(0, std::memory_order_release);

@@ -33,6 +33,7 @@ QueueExecutor::QueueExecutor(PoolOptions options, std::size_t threads)
 }
 
 void QueueExecutor::admit(Task& task, RoomWatcher* watcher) {
+  Backoff backoff;
   for (std::size_t allowance = 0;;) {
     const Pushed pushed = push(task, allowance);
     if (pushed == Pushed::yes) return;
@@ -44,12 +45,14 @@ void QueueExecutor::admit(Task& task, RoomWatcher* watcher) {
         allowance = max_overflow;
         break;
       case Rejection::wait:
-        if (may_wait_for_room()) {
+        if (!may_wait_for_room()) {
+          allowance = max_overflow;
+        } else if (backoff.is_spinning()) {
+          backoff.pause();  // A busy queue soon has room, and its worker need not wake this thread.
+        } else {
           if (watcher) watcher->begin_wait();
           queue_.wait_for_room();
           if (watcher) watcher->end_wait();
-        } else {
-          allowance = max_overflow;
         }
         break;
       case Rejection::abort:

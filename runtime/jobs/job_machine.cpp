@@ -143,9 +143,7 @@ void JobMachine::plan_after_runs(Duration finished) {
 }
 
 void JobMachine::skip(const Skipped& skipped) {
-  if (skipped.reason != SkipReason::excluded) {
-    job_.need_rare().counts.skipped += static_cast<std::uint64_t>(skipped.count);
-  }
+  job_.count(skipped);
   effects_.emplace_back(skipped);
 }
 

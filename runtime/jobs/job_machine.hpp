@@ -39,6 +39,13 @@ struct Attempt {
   }
 };
 
+/// Slots that get no run.
+struct Skipped {
+  TimePoint slot;
+  std::int64_t count;
+  SkipReason reason;
+};
+
 struct JobProgress {
   /// What most jobs never need.
   struct Rare {
@@ -71,6 +78,10 @@ struct JobProgress {
   bool awaits_runs = false;
 
   Rare& need_rare() { return *(rare ? rare : rare = std::make_unique<Rare>()); }
+  void count(const Skipped& skipped) {
+    if (skipped.reason == SkipReason::excluded) return;
+    need_rare().counts.skipped += static_cast<std::uint64_t>(skipped.count);
+  }
   [[nodiscard]] bool has_waiting() const noexcept { return rare && !rare->waiting.empty(); }
 };
 
@@ -82,12 +93,6 @@ struct JobRules {
   std::uint64_t seed;
 };
 
-/// Slots that get no run.
-struct Skipped {
-  TimePoint slot;
-  std::int64_t count;
-  SkipReason reason;
-};
 struct NoTimeLeft {};
 using JobEffect = std::variant<Skipped, NoTimeLeft>;
 

@@ -93,7 +93,7 @@ JobStatus Job::status() const {
 }
 
 template <class Shared, class Local>
-bool Job::change(Shared shared, Local local, bool needs_time) const {
+bool Job::change(Shared shared, Local local, bool is_pause) const {
   Scheduler::Section section(scheduler());
   if (!scheduler_->accepts_changes(*record_)) return false;
   if (record_->owner == Owner::delegate) {
@@ -101,13 +101,12 @@ bool Job::change(Shared shared, Local local, bool needs_time) const {
     section.unlock();
     return shared(*delegate);
   }
-  // Reading the clocks would cost more than all the rest of a pause.
-  const Duration now = needs_time || record_->progress.rare || record_->details
-                           ? scheduler_->read_clocks(section)
-                           : Duration();
+  // Once paused, a plain job has nothing to arm, so the clocks need not be read.
+  const bool only_disarms = is_pause && !record_->progress.rare && !record_->details;
+  const Duration now = only_disarms ? Duration() : scheduler_->read_clocks(section);
   const bool changed = local(*record_, now);
   scheduler_->disarm(*record_);
-  scheduler_->settle(section, *record_, now);
+  if (!only_disarms) scheduler_->settle(section, *record_, now);
   return changed;
 }
 
@@ -120,10 +119,10 @@ bool Job::set_paused(bool paused) const {
                   scheduler_->machine(job, now).set_paused(paused);
                   return true;
                 },
-                !paused);
+                paused);
 }
 
-bool Job::pause() const { return set_paused(true); }
+[[gnu::flatten]] bool Job::pause() const { return set_paused(true); }
 bool Job::resume() const { return set_paused(false); }
 
 bool Job::run_now() const {

@@ -1,4 +1,5 @@
 runtime_sources += files(
+  'delegation.cpp',
   'due_queue.cpp',
   'firing.cpp',
   'job.cpp',

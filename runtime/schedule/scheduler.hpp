@@ -35,8 +35,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// what it throws. `cancel_and_wait` waits for it.
   void ask_for_delegate(const Job& handle, const std::function<void()>& ask);
   void set_finished(const Job& handle, bool has_finished);
-  /// Reports what a JobMachine has asked for. With no lock held.
-  void carry_out(const JobEffect& effect, std::string_view job) const noexcept;
+  /// Carries out what the delegate's JobMachine has asked for.
+  void report(const Job& handle, const JobEffect& effect);
 
   /// Makes `launch` possible. Only the first call counts.
   void connect(std::shared_ptr<Route> default_route);
@@ -84,6 +84,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// After any event: defers its effects, and arms whatever the job can do next.
   void settle(Section& section, JobRecord& job, Duration now);
   [[gnu::noinline]] void settle_unusual(Section& section, JobRecord& job, Duration now);
+  /// With no lock held.
+  void carry_out(const JobEffect& effect, std::string_view job) const noexcept;
   void arm(JobRecord& job, Duration now);
   void disarm(JobRecord& job);
   void ask_trigger(const Job& handle, const Trigger& trigger, const TriggerContext& context);

@@ -235,7 +235,7 @@ void JobWorker::report(const Batch& batch) {
   for (const std::string& text : batch.faults) reporter.log(LogLevel::error, text);
   for (const std::string& text : batch.warnings) reporter.log(LogLevel::warning, text);
   for (const Visit& visit : batch.visits) {
-    for (const JobEffect& effect : visit.effects) node_.host.carry_out(effect, visit.entry->name);
+    for (const JobEffect& effect : visit.effects) node_.host.report(visit.local->job, effect);
     if (visit.has_finished) node_.host.set_finished(visit.local->job, *visit.has_finished);
   }
 }

@@ -50,7 +50,8 @@ void add_calls() {
   });
   add("call_1/Mainspring, site.post", [] {
     App app(same_threads());
-    std::atomic<long> done = 0;
+    Counter counter;  // Its count has a cache line to itself, away from what the caller reads.
+    std::atomic<long>& done = counter.done;
     return throughput(1, done, [&done, &site = app.site()] { site.post([&done] { ++done; }); });
   });
 }

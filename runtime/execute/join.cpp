@@ -25,8 +25,12 @@ class JoinState final : public FutureState<Decider> {
   void decide(Decider decider) noexcept {
     if (is_decided_.exchange(true)) return;
     if (decider && kind_ == Join::all) {
-      for (const auto& input : inputs_) {
-        if (const auto state = input.lock()) cancel(state, Refusal::cancelled);
+      // Queued calls first, or one could take the thread of a call that stops.
+      for (const bool queued_only : {true, false}) {
+        for (const auto& input : inputs_) {
+          const auto state = input.lock();
+          if (state && (!queued_only || state->queued())) cancel(state, Refusal::cancelled);
+        }
       }
     }
     value = decider;

@@ -83,9 +83,9 @@ void WorkGuard::begin(Execution& execution, Body& body) noexcept {
 }
 
 bool WorkGuard::end(Execution& execution, const Body& body, std::exception_ptr& error) noexcept {
-  Outcome outcome = execution.end();
-  if (!outcome.error && !outcome.retry_after && !execution.is_heard()) [[likely]]
+  if (execution.is_uneventful()) [[likely]]
     return false;
+  Outcome outcome = execution.end();
   int failures = extras_ ? extras_->failures : 0;
   std::optional<Duration> delay =
       plan_retry(RetryPolicy().with(endpoint_->options()), outcome, failures);

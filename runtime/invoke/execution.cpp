@@ -56,10 +56,11 @@ void Execution::begin() {
 }
 
 Outcome Execution::end() noexcept {
-  if (timeout) environment_.tracker.timer->cancel(*this);
+  if (timeout) [[unlikely]]
+    environment_.tracker.timer->cancel(*this);
   on_app_stop_.reset();
   Outcome outcome{.error = std::move(error_), .timed_out = timed_out_};
-  if (future_) {
+  if (future_) [[unlikely]] {
     // What an interceptor throws may be this very error.
     std::exception_ptr later = future_->error();
     if (!outcome.error || outcome.error == later) outcome.error = future_->take_error();

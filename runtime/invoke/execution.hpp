@@ -65,6 +65,10 @@ class Execution final : public CurrentRun, private Timer::Entry {
   /// Once that Future is complete.
   Outcome end() noexcept;
   void publish_end(const Outcome& outcome) noexcept;
+  /// It has succeeded, and neither `end` nor `publish_end` has anything to do.
+  [[nodiscard]] bool is_uneventful() const noexcept {
+    return !error_ && !future_ && !timeout && !on_app_stop_ && !is_heard();
+  }
 
   const Run& facts() override;
   /// For any thread that keeps this alive meanwhile.

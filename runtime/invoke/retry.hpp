@@ -17,6 +17,7 @@ struct Outcome {
   /// From 0 to 1: how much of its spread a retry's wait gets.
   double spread = 0;
 
+  [[nodiscard]] bool has_returned() const noexcept { return !error && !retry_after; }
   [[nodiscard]] RunResult result() const noexcept {
     return error         ? RunResult::failed
            : timed_out   ? RunResult::timed_out

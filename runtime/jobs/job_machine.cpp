@@ -91,35 +91,37 @@ void JobMachine::stop(bool drain) {
   });
 }
 
-std::optional<Attempt> JobMachine::begin() {
+bool JobMachine::begin(Attempt& attempt) {
   Skipped skipped{};
-  const std::optional<Attempt> attempt = take_due(skipped);
-  if (skipped.count != 0) skip(skipped);
-  if (attempt) ++job_.running;
+  const bool is_due = take_due(attempt, skipped);
+  if (skipped.count != 0) [[unlikely]]
+    skip(skipped);
+  if (is_due) ++job_.running;
   plan_after_runs(now_.steady);
-  return attempt;
+  return is_due;
 }
 
 void JobMachine::refuse(SkipReason reason) {
   Skipped skipped{};
-  if (take_due(skipped)) skipped = {skipped.slot, skipped.count + 1, reason};
+  if (Attempt refused; take_due(refused, skipped))
+    skipped = {skipped.slot, skipped.count + 1, reason};
   if (skipped.count != 0) skip(skipped);
   plan_after_runs(now_.steady);
 }
 
-std::optional<Attempt> JobMachine::take_due(Skipped& skipped) {
+bool JobMachine::take_due(Attempt& attempt, Skipped& skipped) {
   const Due due = next_due();
-  if (due.time > now_.steady) return std::nullopt;
-  if (!due.attempt) return pass_slot(skipped);
+  if (due.time > now_.steady) return false;
+  if (!due.attempt) [[likely]]
+    return pass_slot(attempt, skipped);
+  attempt = *due.attempt;
   std::vector<Attempt>& waiting = job_.rare->waiting;
-  const auto first = waiting.begin() + (due.attempt - waiting.data());
-  const Attempt attempt = *first;
-  waiting.erase(first);
+  waiting.erase(waiting.begin() + (due.attempt - waiting.data()));
   skipped.slot = attempt.slot;
-  return attempt;
+  return true;
 }
 
-std::optional<Attempt> JobMachine::pass_slot(Skipped& skipped) {
+bool JobMachine::pass_slot(Attempt& attempt, Skipped& skipped) {
   const Duration slot = job_.slot;
   const Duration shift = to_own() - jitter();
   // A store's clock can go back, and leave the last run's end in the future.
@@ -131,13 +133,15 @@ std::optional<Attempt> JobMachine::pass_slot(Skipped& skipped) {
   job_.awaits_runs = decision.next == Slot::none && Timetable::follows_runs(rules_.trigger);
   skipped = {TimePoint(slot + to_wall_), decision.skipped, decision.reason};
   if (is<Trigger::Custom>()) job_.need_rare().last_slot = {skipped.slot, now_.wall(), now_.wall()};
-  if (decision.run == Slot::none) return std::nullopt;
-  return Attempt{
+  if (decision.run == Slot::none) return false;
+  attempt = {
       .slot = TimePoint(decision.run + to_wall_), .due = slot - shift, .missed = decision.skipped};
+  return true;
 }
 
 void JobMachine::plan_after_runs(Duration finished) {
-  if (!can_plan() || is<Trigger::Custom>()) return;
+  if (!can_plan() || is<Trigger::Custom>()) [[likely]]
+    return;
   job_.awaits_runs = false;
   job_.slot = timetable().after_run(finished);
 }
@@ -166,15 +170,21 @@ void JobMachine::record(const Attempt& attempt, const Outcome& outcome, Duration
   job_.last_result = outcome.result();
 }
 
-void JobMachine::release(Attempt attempt, const Outcome& outcome, Duration finished) {
+void JobMachine::release(const Attempt& attempt, const Outcome& outcome, Duration finished) {
   --job_.running;
+  if (outcome.has_returned() || !plan_next_attempt(attempt, outcome, finished)) [[likely]]
+    plan_after_runs(finished);
+}
+
+bool JobMachine::plan_next_attempt(Attempt attempt, const Outcome& outcome, Duration finished) {
   const RetryPolicy policy{rules_.options.retries, rules_.options.backoff};
   const std::optional<Duration> delay = plan_retry(policy, outcome, attempt.failures);
-  if (!delay) return plan_after_runs(finished);
+  if (!delay) return false;
   attempt.due = finished + *delay;
   attempt.requested = false;
   ++attempt.number;
   job_.need_rare().waiting.push_back(attempt);
+  return true;
 }
 
 void JobMachine::put_back(Attempt attempt, bool cut_short) {

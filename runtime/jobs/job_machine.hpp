@@ -179,22 +179,24 @@ class JobMachine : public JobView {
   /// The App is stopping. Runs on request are accepted work, and stay if they can `drain`.
   void stop(bool drain);
 
-  /// Takes what is due, if anything, which counts as running until `release` or `put_back`.
-  std::optional<Attempt> begin();
+  /// Takes what is due into `attempt`, which counts as running until `release` or `put_back`. False
+  /// if nothing is. Returning it in an optional would cost a quarter of a firing.
+  bool begin(Attempt& attempt);
   /// The executor will not take what is due.
   void refuse(SkipReason reason);
   /// Counts an attempt that has ended. The times are on the steady clock.
   void record(const Attempt& attempt, const Outcome& outcome, Duration started, Duration finished);
   /// After `record`: plans its retry, or what follows it.
-  void release(Attempt attempt, const Outcome& outcome, Duration finished);
+  void release(const Attempt& attempt, const Outcome& outcome, Duration finished);
   /// For an attempt that never started, or was `cut_short`. That uses up no retry.
   void put_back(Attempt attempt, bool cut_short);
 
  private:
-  std::optional<Attempt> take_due(Skipped& skipped);
-  std::optional<Attempt> pass_slot(Skipped& skipped);
+  bool take_due(Attempt& attempt, Skipped& skipped);
+  bool pass_slot(Attempt& attempt, Skipped& skipped);
+  bool plan_next_attempt(Attempt attempt, const Outcome& outcome, Duration finished);
   void plan_after_runs(Duration finished);
-  [[gnu::noinline]] void skip(const Skipped& skipped);
+  void skip(const Skipped& skipped);
 
   JobProgress& job_;
   std::vector<JobEffect>& effects_;

@@ -6,7 +6,8 @@
 namespace mainspring::detail {
 
 int JobView::concurrency() const noexcept {
-  if (!job_.has_waiting()) return job_.running;
+  if (!job_.has_waiting()) [[likely]]
+    return job_.running;
   const auto retries = std::ranges::count(job_.rare->waiting, false, &Attempt::requested);
   return job_.running + static_cast<int>(retries);
 }
@@ -17,7 +18,8 @@ bool JobView::can_plan() const noexcept {
 
 const Attempt* JobView::next_waiting() const noexcept {
   const Attempt* first = nullptr;
-  if (!job_.rare || job_.running >= rules_.options.max_concurrent) return first;
+  if (!job_.rare || job_.running >= rules_.options.max_concurrent) [[likely]]
+    return first;
   for (const Attempt& attempt : job_.rare->waiting) {
     if ((attempt.requested || !job_.paused) && (!first || attempt.due < first->due))
       first = &attempt;

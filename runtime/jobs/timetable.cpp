@@ -187,7 +187,8 @@ Timetable::Decision Timetable::decide(Duration slot, Duration now, Duration busy
 }
 
 Duration Timetable::jitter(Duration slot, std::uint64_t seed) const noexcept {
-  if (options_.jitter == Duration::zero()) return {};
+  if (options_.jitter == Duration::zero()) [[likely]]
+    return {};
   std::uint64_t mixed = seed;
   for (int round = 0; round < 3; ++round) {
     mixed = (mixed ^ (mixed >> 31) ^ static_cast<std::uint64_t>(slot.count())) * 0x9e3779b97f4a7c15;

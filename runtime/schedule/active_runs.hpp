@@ -10,6 +10,8 @@ struct ActiveRun {
   Attempt attempt;
   std::shared_ptr<Launch> launch;
   std::optional<Execution> execution;
+  /// A delegate has claimed it, and plans what follows it.
+  bool is_launched = false;
   /// The job's state counts it already.
   bool is_recorded = false;
 
@@ -25,7 +27,7 @@ class ActiveRuns {
   ActiveRun& begin(JobRecord& job) {
     ActiveRun& run = unused_ ? *std::exchange(unused_, unused_->older) : all_.emplace_back();
     run.job = &job;
-    run.is_recorded = false;
+    run.is_launched = run.is_recorded = false;
     run.newer = nullptr;
     run.older = std::exchange(job.newest_run, &run);
     if (run.older) run.older->newer = &run;

@@ -136,7 +136,8 @@ void Scheduler::serve(Section& section, const Entry& entry, Duration& now) noexc
   if (now < entry.due) now = clock_.uptime();
   ActiveRun* run = begin_run(section, job, now);
   // A job without options can start nothing else meanwhile.
-  if (!run || job.details || !effects_.empty()) settle(section, job, now);
+  if (!run || job.details || !effects_.empty()) [[unlikely]]
+    settle(section, job, now);
   if (!run) return;
 
   std::shared_ptr<FutureCore> result;
@@ -156,44 +157,42 @@ void Scheduler::serve(Section& section, const Entry& entry, Duration& now) noexc
 }
 
 ActiveRun* Scheduler::begin_run(Section& section, JobRecord& job, Duration now) {
-  std::shared_ptr<Launch> launch;
-  std::optional<Attempt> attempt;
-  Duration lateness{};
-  if (job.can_launch()) [[unlikely]] {
-    launch = job.take_launch();
-    const std::optional<Duration> admitted = launch->admit();
-    if (!admitted) {
-      section.defer([dropped = std::move(launch)] { dropped->end(nullptr); });
-      return nullptr;
-    }
-    ++job.progress.running;
-    attempt = {.slot = launch->run.scheduled_time, .requested = true};
-    lateness = *admitted;
-  } else {
-    if (job.owner == Owner::scheduler) attempt = machine(job, now).begin();
-    if (!attempt) return nullptr;
-    lateness = attempt->lateness(now);
-  }
-
   ActiveRun& run = runs_.begin(job);
-  run.attempt = *attempt;
   Execution& execution = run.execution.emplace(*environment_, job.name);
   execution.job = &job;
   execution.chain = JobCall::chain_of(job.body);
-  execution.timeout = job.policy().options.timeout;
   execution.started = now;
-  execution.lateness = lateness;
-  if (launch) [[unlikely]] {
-    execution.run = launch->run;
-    execution.stop = launch->stop;
-    run.launch = std::move(launch);
-  } else {
-    execution.run.scheduled_time = attempt->slot;
-    execution.run.attempt = attempt->number;
-    execution.run.missed = attempt->missed;
+  if (job.details) [[unlikely]]
+    execution.timeout = job.details->policy.options.timeout;
+  if (job.can_launch()) [[unlikely]] {
+    if (admit_launch(section, run)) return &run;
+  } else if (job.owner == Owner::scheduler && machine(job, now).begin(run.attempt)) [[likely]] {
+    execution.lateness = run.attempt.lateness(now);
+    execution.run.scheduled_time = run.attempt.slot;
+    execution.run.attempt = run.attempt.number;
+    execution.run.missed = run.attempt.missed;
     execution.stop.swap(job.stop);
+    return &run;
   }
-  return &run;
+  runs_.end(run);
+  return nullptr;
+}
+
+bool Scheduler::admit_launch(Section& section, ActiveRun& run) {
+  std::shared_ptr<Launch> launch = run.job->take_launch();
+  const std::optional<Duration> lateness = launch->admit();
+  if (!lateness) {
+    section.defer([dropped = std::move(launch)] { dropped->end(nullptr); });
+    return false;
+  }
+  ++run.job->progress.running;
+  run.attempt = {.slot = launch->run.scheduled_time, .requested = true};
+  run.execution->lateness = *lateness;
+  run.execution->run = launch->run;
+  run.execution->stop = launch->stop;
+  run.launch = std::move(launch);
+  run.is_launched = true;
+  return true;
 }
 
 void Scheduler::end_run_later(ActiveRun& run, FutureCore& result) noexcept {
@@ -209,35 +208,52 @@ void Scheduler::end_run_later(ActiveRun& run, FutureCore& result) noexcept {
 }
 
 Duration Scheduler::end_run(Section& section, ActiveRun& run) noexcept {
+  if (run.is_launched || !run.execution->is_uneventful()) [[unlikely]]
+    return end_eventful_run(section, run);
+  // With the outcome known here, the compiler drops all that concerns the others.
+  const Outcome success;
+  const Duration now = clock_.uptime();
+  section.lock();
+  machine(*run.job, now).record(run.attempt, success, *run.execution->started, now);
+  release_run(section, run, success, now);
+  return now;
+}
+
+Duration Scheduler::end_eventful_run(Section& section, ActiveRun& run) noexcept {
   JobRecord& job = *run.job;
   Execution& execution = *run.execution;
   const Outcome outcome = execution.end();
   const Duration now = clock_.uptime();
-  const bool is_launched = run.launch != nullptr;
   section.lock();
   machine(job, now).record(run.attempt, outcome, *execution.started, now);
-  if (outcome.error || is_launched || execution.is_heard()) [[unlikely]] {
+  if (outcome.error || run.launch || execution.is_heard()) {
     // The run still counts as running, so that listeners hear of one job's runs in order.
     run.is_recorded = true;
     const CurrentRun::Scope scope(execution);
     section.unlock();
     if (outcome.error) environment_->tracker.reporter.report(job.name, outcome.error);
     execution.publish_end(outcome);
-    if (is_launched) std::exchange(run.launch, nullptr)->end(&outcome);
+    if (run.launch) std::exchange(run.launch, nullptr)->end(&outcome);
     section.lock();
     // An exception's destructor is a user's code.
     if (outcome.error) section.defer([error = outcome.error] {});
   }
-  if (!is_launched && !outcome.timed_out) job.stop.swap(execution.stop);
-  runs_.end(run);
-  if (is_launched) {
+  release_run(section, run, outcome, now);
+  return now;
+}
+
+void Scheduler::release_run(Section& section, ActiveRun& run, const Outcome& outcome,
+                            Duration now) noexcept {
+  JobRecord& job = *run.job;
+  if (run.is_launched) [[unlikely]] {
     --job.progress.running;
   } else {
+    if (!outcome.timed_out) job.stop.swap(run.execution->stop);
     machine(job, now).release(run.attempt, outcome, now);
   }
+  runs_.end(run);
   if (job.armed && job.progress.has_waiting()) disarm(job);
   settle(section, job, now);
-  return now;
 }
 
 void Scheduler::refuse(Section& section, const Entry& entry, Refusal reason) noexcept {

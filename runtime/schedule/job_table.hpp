@@ -74,7 +74,9 @@ struct JobRecord {
     return *(details ? details : details = std::make_unique<JobDetails>());
   }
   [[nodiscard]] const JobPolicy& policy() const noexcept {
-    return details ? details->policy : default_policy;
+    if (details) [[unlikely]]
+      return details->policy;
+    return default_policy;
   }
   [[nodiscard]] bool is_live() const noexcept { return life == Life::live; }
   [[nodiscard]] bool can_launch() const noexcept {

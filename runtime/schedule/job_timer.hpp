@@ -10,9 +10,9 @@ namespace mainspring::detail {
 class JobTimer {
  public:
   JobTimer(Clock& clock, ChunkPool& chunks) noexcept
-      : queue(chunks),
-        clock_(clock),
-        wall_offset_(clock.now().time_since_epoch() - clock.uptime()) {}
+      : queue(chunks), clock_(clock), wall_offset_(clock.now().time_since_epoch()) {
+    wall_offset_ -= clock.uptime();  // Read second, so that the offset errs low.
+  }
 
   struct Reading {
     Duration uptime;

@@ -177,8 +177,10 @@ void Scheduler::settle(Section& section, JobRecord& job, Duration now) {
   if (phase_ == Phase::stopped || job.progress.awaits_runs || !effects_.empty()) [[unlikely]] {
     settle_unusual(section, job, now);
   }
-  if (!job.is_live()) return release_if_ended(section, job);
-  if (!job.armed) arm(job, now);
+  if (!job.is_live()) [[unlikely]]
+    return release_if_ended(section, job);
+  if (!job.armed) [[likely]]
+    arm(job, now);
   if (job.owner != Owner::scheduler) return;
   job.has_finished = !job.armed && machine(job, now).has_finished();
   jobs_.review(job);
@@ -247,7 +249,8 @@ void Scheduler::ask_trigger(const Job& handle, const Trigger& trigger,
 
 void Scheduler::arm(JobRecord& job, Duration now) {
   JobView::Due due;
-  if (job.owner == Owner::scheduler) due = machine(job, now).next_due();
+  if (job.owner == Owner::scheduler) [[likely]]
+    due = machine(job, now).next_due();
   bool is_ready =
       job.progress.has_waiting() && (due.time <= now || (due.attempt && due.attempt->requested));
   if (job.details) [[unlikely]] {
@@ -260,7 +263,7 @@ void Scheduler::arm(JobRecord& job, Duration now) {
                     .job = job.index & ((1U << 31) - 1),
                     .direct = !batches_default_jobs_ || (job.details && job.details->policy.route),
                     .generation = job.generation};
-  if (is_ready) {
+  if (is_ready) [[unlikely]] {
     ready_.push(entry);
     return timer_.wake_at(ready_.plan_runners(now, clock_.granularity()));
   }

@@ -103,9 +103,12 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void serve(Section& section, const Entry& entry, Duration& now) noexcept;
   [[gnu::noinline]] void refuse(Section& section, const Entry& entry, Refusal reason) noexcept;
   ActiveRun* begin_run(Section& section, JobRecord& job, Duration now);
+  [[gnu::noinline]] bool admit_launch(Section& section, ActiveRun& run);
   [[gnu::noinline]] void end_run_later(ActiveRun& run, FutureCore& result) noexcept;
   /// Takes the lock, and returns the uptime.
   Duration end_run(Section& section, ActiveRun& run) noexcept;
+  [[gnu::noinline]] Duration end_eventful_run(Section& section, ActiveRun& run) noexcept;
+  void release_run(Section& section, ActiveRun& run, const Outcome& outcome, Duration now) noexcept;
 
   const std::shared_ptr<RunEnvironment> environment_;
   Clock& clock_;

@@ -247,7 +247,7 @@ void CallWorker::record_ends(Tables& tables, Batch& batch, const Membership& mem
     const HeldCall& call = claim.call;
     if (claim.ending.kind == Ending::Kind::unstarted) {
       released.push_back({&call, call.attempt - 1, call.due});
-    } else if (!claim.ending.outcome.error && !claim.ending.outcome.retry_after) {
+    } else if (claim.ending.outcome.has_returned()) {
       done.push_back(call.id);  // Even without a lease: it has run once.
     } else {
       released.push_back(after_failure(claim, membership));

@@ -184,13 +184,12 @@ void JobRow::record_declaration() {
 }
 
 std::optional<StoredRun> JobRow::claim(const std::string& node_name) {
-  const std::optional<Attempt> attempt =
-      next_claim() <= from_.now ? machine().begin() : std::nullopt;
-  if (!attempt) return std::nullopt;
+  Attempt attempt;
+  if (next_claim() > from_.now || !machine().begin(attempt)) return std::nullopt;
   // From the clock, so that tokens still grow after a purge or a restore from a backup.
   const auto time = std::chrono::floor<std::chrono::microseconds>(now().steady);
   job_.token = std::max(job_.token + 1, time.count());
-  return job_.runs.emplace_back(StoredRun{*attempt, from_.self, node_name, from_.now, job_.token});
+  return job_.runs.emplace_back(StoredRun{attempt, from_.self, node_name, from_.now, job_.token});
 }
 
 bool JobRow::end(std::int64_t token, const Ending& ending) {

@@ -50,8 +50,9 @@ TEST_CASE("when_all gives a vector or a tuple, in order") {
 TEST_CASE("the first error of when_all is its result at once, and cancels the rest") {
   Rig rig;
   rig.app.add_executor("one", {.max_size = 1});
-  auto all = when_all(slow(rig, 1h, 1, "one"), rig.app.submit("one", [] { FAIL_CHECK("it ran"); }),
-                      slow(rig, 2s, 0));
+  auto running = slow(rig, 1h, 1, "one");
+  auto queued = rig.app.submit("one", [] { FAIL_CHECK("it ran"); });
+  auto all = when_all(std::move(running), std::move(queued), slow(rig, 2s, 0));
   rig.clock.advance(2s);
   CHECK(error_of([&] { all.get(); }) == "bang");
   CHECK(rig.notes.all() == Lines{"stopped 1"});

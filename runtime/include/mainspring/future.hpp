@@ -76,16 +76,15 @@ class Future {
       : value_(std::in_place, std::forward<Value>(value)) {}
 
   Future(Future&& other) noexcept(std::is_nothrow_move_constructible_v<detail::Stored<R>>)
-      : state_(std::move(other.state_)), value_(std::move(other.value_)) {
-    other.value_.reset();
+      : state_(std::move(other.state_)) {
+    take_value(other);
   }
   Future& operator=(Future&& other) noexcept(
       std::is_nothrow_move_constructible_v<detail::Stored<R>>) {
     if (this == &other) return *this;
     state_ = std::move(other.state_);
     value_.reset();
-    if (other.value_) value_.emplace(std::move(*other.value_));
-    other.value_.reset();
+    take_value(other);
     return *this;
   }
 
@@ -193,6 +192,12 @@ class Future {
 
   explicit Future(std::shared_ptr<detail::FutureState<R>> state) noexcept
       : state_(std::move(state)) {}
+
+  // Copying a small optional whole would stall on the separate stores that have just made it.
+  void take_value(Future& other) {
+    if (other.value_) value_.emplace(std::move(*other.value_));
+    other.value_.reset();
+  }
 
   void require_valid() const {
     if (!valid()) detail::throw_spent_future();

@@ -146,11 +146,15 @@ void App::on_log(LogHandler handler) {
 void App::on_job_event(JobListener listener) {
   if (!listener) throw Error("on_job_event needs a function");
   core().services().environment->events.job_listeners.append(std::move(listener));
+  core().services().environment->is_observed = true;
 }
+
 void App::on_run_event(JobListener listener) {
   if (!listener) throw Error("on_run_event needs a function");
   core().services().environment->events.run_listeners.append(std::move(listener));
+  core().services().environment->is_observed = true;
 }
+
 void App::add_error_handler(std::string name, ErrorHandler handler) {
   core().add_error_handler(std::move(name), std::move(handler));
 }

@@ -54,111 +54,79 @@ JobBody call_of(void* object, const Method& method, Method::Call call) {
   return with_token;
 }
 
-class SerialProcessor final : public PostProcessor {
- public:
-  void process(Object& object) override {
-    const Annotation* serial = object.type().annotation("serial");
-    if (!serial) return;
-    for (const Method& method : object.type().methods) {
-      for (const Annotation& annotation : method.annotations) {
-        if (annotation.name != "async" && annotation.name != "scheduled") continue;
-        const std::string executor =
-            at(annotation, [&] { return executor_of(object, annotation); });
-        if (!executor.empty()) return at(annotation, [&] { object.make_serial(executor); });
-      }
-    }
-    object.make_serial({});
-  }
-};
-
-// The App has no other kind.
-ManagedObject& managed(Object& object) { return static_cast<ManagedObject&>(object); }
-
-/// Gives async and wrapped methods their sites.
-class CallProcessor final : public PostProcessor {
- public:
-  CallProcessor(const BindDurable& bind_durable, const JobRegistry& configured)
-      : bind_durable_(bind_durable), configured_(configured) {}
-
-  void process(Object& object) override {
-    for (const Method& method : object.type().methods) {
-      if (!method.site) continue;
-      const Annotation* async = method.annotation("async");
-      CallSite site =
-          async ? open_site(object, method, *async) : managed(object).open_inline_site(method);
-      Endpoint::of(site).chain = managed(object).chain_of(method);
-      method.site(object.address()) = std::move(site);
+void make_serial(ManagedObject& object) {
+  if (!object.type().annotation("serial")) return;
+  for (const Method& method : object.type().methods) {
+    for (const Annotation& annotation : method.annotations) {
+      if (annotation.name != "async" && annotation.name != "scheduled") continue;
+      const std::string executor = at(annotation, [&] { return executor_of(object, annotation); });
+      if (!executor.empty()) return at(annotation, [&] { object.make_serial(executor); });
     }
   }
+  object.make_serial({});
+}
 
- private:
-  CallSite open_site(Object& object, const Method& method, const Annotation& async) const {
-    const RunOptions options =
-        call_options(object, method, configured_.config(), configured_.settings());
-    return at(async, [&] {
-      CallSite site = object.open_site(object.name_of(method), executor_of(object, async));
-      Endpoint::of(site).set_options(options);
-      if (!method.replay) return site;
-      if (!bind_durable_) {
-        throw Error(object.name_of(method) +
-                        " is durable, which needs a store: call app.use(mainspring::sqlite(path)) "
-                        "or app.use(mainspring::postgres(url)) before adding the object",
-                    ErrorCode::wrong_state);
+void schedule_jobs(ManagedObject& object) {
+  JobNamer namer(object);
+  for (const Method& method : object.type().methods) {
+    for (const Annotation& annotation : method.annotations) {
+      if (annotation.name != "scheduled") continue;
+      std::string name = namer.next(method);
+      if (const auto given = annotation.get<std::string_view>("name")) {
+        name = object.qualify(at(annotation, [&] { return object.resolve(*given); }));
       }
-      Endpoint::of(site).store = bind_durable_(object, method, site);
-      return site;
-    });
-  }
-
-  const BindDurable& bind_durable_;
-  const JobRegistry& configured_;
-};
-
-class SchedulingProcessor final : public PostProcessor {
- public:
-  void process(Object& object) override {
-    JobNamer namer(object);
-    for (const Method& method : object.type().methods) {
-      for (const Annotation& annotation : method.annotations) {
-        if (annotation.name != "scheduled") continue;
-        std::string name = namer.next(method);
-        if (const auto given = annotation.get<std::string_view>("name")) {
-          name = object.qualify(at(annotation, [&] { return object.resolve(*given); }));
-        }
-        object.schedule(std::move(name), plan_for(object, method, &annotation),
-                        body_for(managed(object), method));
-      }
+      object.schedule(std::move(name), plan_for(object, method, &annotation),
+                      body_for(object, method));
     }
   }
-};
+}
 
-class HookProcessor final : public PostProcessor {
- public:
-  void process(Object& object) override {
-    for (const Method& method : object.type().methods) {
-      const auto options_of = [&](const Annotation& hook) {
-        return override_run_options({},
-                                    settings_of(hook, object.app().config(), object.overrides()));
-      };
-      if (const Annotation* hook = method.annotation("on_start")) {
-        managed(object).on_start(object.name_of(method), body_for(managed(object), method),
-                                 options_of(*hook));
-      }
-      if (const Annotation* hook = method.annotation("on_stop")) {
-        managed(object).on_stop(object.name_of(method), body_for(managed(object), method),
-                                options_of(*hook));
-      }
+void add_hooks(ManagedObject& object) {
+  using When = ManagedObject::When;
+  for (const Method& method : object.type().methods) {
+    for (const When when : {When::start, When::stop}) {
+      const Annotation* hook = method.annotation(when == When::start ? "on_start" : "on_stop");
+      if (!hook) continue;
+      const auto settings = settings_of(*hook, object.app().config(), object.overrides());
+      object.add_hook(when, object.name_of(method), body_for(object, method),
+                      override_run_options({}, settings));
     }
   }
-};
+}
 
 }  // namespace
 
-std::vector<std::shared_ptr<PostProcessor>> built_in_processors(const BindDurable& bind_durable,
-                                                                const JobRegistry& configured) {
-  return {std::make_shared<SerialProcessor>(),
-          std::make_shared<CallProcessor>(bind_durable, configured),
-          std::make_shared<SchedulingProcessor>(), std::make_shared<HookProcessor>()};
+void BuiltInProcessor::process(Object& object) {
+  auto& managed = static_cast<ManagedObject&>(object);  // The App has no other kind.
+  make_serial(managed);
+  for (const Method& method : object.type().methods) {
+    if (!method.site) continue;
+    const Annotation* async = method.annotation("async");
+    CallSite site = async ? open_site(object, method, *async) : managed.open_inline_site(method);
+    Endpoint::of(site).chain = managed.chain_of(method);
+    method.site(object.address()) = std::move(site);
+  }
+  schedule_jobs(managed);
+  add_hooks(managed);
+}
+
+CallSite BuiltInProcessor::open_site(Object& object, const Method& method,
+                                     const Annotation& async) const {
+  const RunOptions options =
+      call_options(object, method, configured_.config(), configured_.settings());
+  return at(async, [&] {
+    CallSite site = object.open_site(object.name_of(method), executor_of(object, async));
+    Endpoint::of(site).set_options(options);
+    if (!method.replay) return site;
+    if (!bind_durable) {
+      throw Error(object.name_of(method) +
+                      " is durable, which needs a store: call app.use(mainspring::sqlite(path)) "
+                      "or app.use(mainspring::postgres(url)) before adding the object",
+                  ErrorCode::wrong_state);
+    }
+    Endpoint::of(site).store = bind_durable(object, method, site);
+    return site;
+  });
 }
 
 std::string place_of(const Annotation& annotation) {

@@ -7,10 +7,22 @@
 
 namespace mainspring::detail {
 
-/// For `serial`, `async`, `scheduled`, and `on_start` with `on_stop`, in the order that they need.
-/// Both arguments must outlive them. `bind_durable` is empty while there is no store.
-std::vector<std::shared_ptr<PostProcessor>> built_in_processors(const BindDurable& bind_durable,
-                                                                const JobRegistry& configured);
+/// Carries out `serial`, `async`, `scheduled`, `on_start` and `on_stop`, and gives wrapped methods
+/// their sites.
+class BuiltInProcessor final : public PostProcessor {
+ public:
+  explicit BuiltInProcessor(const JobRegistry& configured) noexcept : configured_(configured) {}
+  void process(Object& object) override;
+
+  /// Set by a store, under the App's lock.
+  BindDurable bind_durable;
+
+ private:
+  CallSite open_site(Object& object, const reflect::Method& method,
+                     const reflect::Annotation& async) const;
+
+  const JobRegistry& configured_;
+};
 
 /// "file:line:column".
 std::string place_of(const reflect::Annotation& annotation);

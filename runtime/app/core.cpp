@@ -96,7 +96,7 @@ void AppCore::around(Interceptors::Entry entry) {
   for (const auto& object : all) object->link(entry);
   entry.link(environment_->chain);
   interceptors_.add(std::move(entry));
-  environment_->has_interceptors = true;
+  environment_->is_observed = true;
 }
 
 void AppCore::use(std::shared_ptr<PostProcessor> processor) {

@@ -33,7 +33,7 @@ class AppCore {
     return locked([&] { return processors_; });
   }
 
-  /// Calls `work` under the App's lock, which guards the JobRegistry and `bind_durable`.
+  /// Calls `work` under the App's lock, which guards the JobRegistry.
   template <class F>
   std::invoke_result_t<F> locked(F work) const {
     const std::lock_guard lock(mutex_);
@@ -55,8 +55,7 @@ class AppCore {
 
   [[nodiscard]] const Services& services() const noexcept { return services_; }
 
-  /// Set by a store.
-  BindDurable bind_durable;
+  [[nodiscard]] BuiltInProcessor& built_in() const noexcept { return *built_in_; }
 
  private:
   enum class Phase { created, starting, running, stopping };
@@ -93,7 +92,9 @@ class AppCore {
   mutable std::recursive_mutex mutex_;
   std::atomic<Phase> phase_{Phase::created};
   ObjectRegistry objects_;
-  Processors processors_ = built_in_processors(bind_durable, job_registry_);
+  const std::shared_ptr<BuiltInProcessor> built_in_ =
+      std::make_shared<BuiltInProcessor>(job_registry_);
+  Processors processors_{built_in_};
   /// Their `use` failed on a thread that could not wait for the calls that they had made.
   Processors failed_processors_;
   ByName<ErrorHandler> error_handlers_;

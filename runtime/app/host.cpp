@@ -14,7 +14,7 @@ Processors Host::processors() const { return core_.processors(); }
 
 void Host::set_store(std::shared_ptr<Delegate> delegate, BindDurable bind) const {
   core_.services().scheduler.set_delegate(std::move(delegate));
-  core_.locked([&] { core_.bind_durable = std::move(bind); });
+  core_.locked([&] { core_.built_in().bind_durable = std::move(bind); });
 }
 
 JobPolicy Host::policy_of(const Job& job) const {

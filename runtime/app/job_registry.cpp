@@ -113,8 +113,8 @@ JobRegistry::Resolved JobRegistry::resolve(const Declaration& declaration,
   Schedule schedule = declaration.plan(rules.config);
   const auto by_name = rules.overrides.find(declaration.name);
   std::string_view where;
-  for (const JobSettings* entry : {declaration.entry ? &*declaration.entry : nullptr,
-                                   by_name != rules.overrides.end() ? &by_name->second : nullptr}) {
+  for (const JobSettings* entry :
+       {declaration.entry.get(), by_name != rules.overrides.end() ? &by_name->second : nullptr}) {
     if (!entry) continue;
     schedule = overridden(std::move(schedule), *entry);
     where = place_of(*entry, "executor");

@@ -14,7 +14,7 @@ struct Declaration {
   /// For a serial object's job: the route for an executor's name.
   std::function<std::shared_ptr<Route>(std::string_view executor)> serial_route{};
   /// For a job that the configuration itself declares: its entry, and what it calls.
-  std::optional<JobSettings> entry{};
+  std::shared_ptr<const JobSettings> entry{};
   std::pair<Object*, const reflect::Method*> target{};
   /// Once it has finished, no reload can give it another slot.
   bool is_one_shot = false;

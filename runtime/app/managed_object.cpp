@@ -51,9 +51,18 @@ ManagedObject::ManagedObject(const Services& services, const AnyObject& object,
     : services_(services),
       object_(object),
       owner_(std::move(owner)),
-      instance_(std::move(instance)),
-      own_route_(std::make_shared<Endpoint>(qualify(type().name), services.environment,
-                                            std::make_shared<InlineExecutor>(), this)) {}
+      instance_(std::move(instance)) {}
+
+std::shared_ptr<Endpoint> ManagedObject::make_endpoint(std::string name,
+                                                       std::shared_ptr<Executor> executor) {
+  if (!executor) executor = std::make_shared<InlineExecutor>();
+  return std::make_shared<Endpoint>(std::move(name), services_.environment, std::move(executor),
+                                    this);
+}
+
+std::shared_ptr<Endpoint> ManagedObject::own_route() {
+  return serial_route_ ? serial_route_ : make_endpoint(qualify(type().name));
+}
 
 template <class T>
 void ManagedObject::add(Additions<T>& to, T item) {
@@ -111,8 +120,8 @@ void ManagedObject::make_serial(std::string_view executor) {
   serial_executor_ =
       executor.empty() ? services_.executors.default_name(Executors::Purpose::calls) : executor;
   serial_ = std::make_shared<Serial>(services_.executors.get(serial_executor_));
-  own_route_ = std::make_shared<Endpoint>(own_route_->name(), services_.environment, serial_, this);
-  own_route_->is_carrier = true;
+  serial_route_ = make_endpoint(qualify(type().name), serial_);
+  serial_route_->is_carrier = true;
 }
 
 std::shared_ptr<Executor> ManagedObject::executor_for(std::string_view name) const {
@@ -123,8 +132,7 @@ std::shared_ptr<Executor> ManagedObject::executor_for(std::string_view name) con
 }
 
 CallSite ManagedObject::open_site(std::string name, std::string_view executor) {
-  auto route = std::make_shared<Endpoint>(std::move(name), services_.environment,
-                                          executor_for(executor), this);
+  auto route = make_endpoint(std::move(name), executor_for(executor));
   add(endpoints_, route);
   return CallSite(std::move(route));
 }
@@ -134,7 +142,7 @@ Declaration ManagedObject::declare(std::string name, Plan plan, JobBody body) {
   if (serial_) {
     declaration.serial_route = [this](std::string_view executor) {
       static_cast<void>(executor_for(executor));
-      return own_route_;
+      return serial_route_;
     };
   }
   return declaration;
@@ -153,12 +161,9 @@ Job ManagedObject::schedule(std::string name, Plan plan, JobBody body) {
 
 void ManagedObject::own(Job job) { add(jobs_, std::move(job)); }
 
-void ManagedObject::on_start(std::string name, JobBody hook, RunOptions options) {
-  add(start_hooks_, std::make_shared<Hook>(Hook{std::move(name), std::move(hook), options}));
-}
-
-void ManagedObject::on_stop(std::string name, JobBody hook, RunOptions options) {
-  add(stop_hooks_, std::make_shared<Hook>(Hook{std::move(name), std::move(hook), options}));
+void ManagedObject::add_hook(When when, std::string name, JobBody body, RunOptions options) {
+  add(when == When::start ? start_hooks_ : stop_hooks_,
+      std::make_shared<Hook>(Hook{std::move(name), std::move(body), options}));
 }
 
 const std::shared_ptr<Chain>& ManagedObject::chain_of(const reflect::Method& method) {
@@ -194,13 +199,12 @@ void ManagedObject::commit() {
   const std::lock_guard lock(mutex_);
   for (auto& [pending, by] : std::exchange(pending_links_, {})) {
     pending.first->links.append(std::move(pending.second));
-    services_.environment->has_interceptors = true;
+    services_.environment->is_observed = true;
   }
 }
 
 CallSite ManagedObject::open_inline_site(const reflect::Method& method) {
-  return CallSite(std::make_shared<Endpoint>(name_of(method), services_.environment,
-                                             std::make_shared<InlineExecutor>(), this));
+  return CallSite(make_endpoint(name_of(method)));
 }
 
 std::vector<std::string> ManagedObject::references(const AppSettings& settings) const {
@@ -240,14 +244,15 @@ std::vector<Declaration> ManagedObject::configured_jobs(const AppSettings& setti
                 : names_instance      ? entry.id.name
                                       : qualify(entry.id.name),
                 plan_for(*this, method, nullptr), body_for(*this, method)));
-    declaration.entry = entry;
+    declaration.entry = std::make_shared<JobSettings>(entry);
     declaration.target = {this, &method};
   }
   return declarations;
 }
 
 void ManagedObject::run(const Hook& hook) {
-  const Scoped inside(this_thread.route, own_route_.get());
+  const auto route = own_route();
+  const Scoped inside(this_thread.route, route.get());
   const std::stop_token stop = app().stop_token();
   const RetryPolicy policy = RetryPolicy().with(hook.options);
   int failures = 0;
@@ -282,7 +287,7 @@ Outcome ManagedObject::attempt(const Hook& hook, const Run& facts) {
   // A user's executor may not be running yet, or any more.
   const bool takes_turn =
       serial_ && Pool::behind(serial_->target()) && !serial_->contains_this_thread();
-  if (const auto result = takes_turn ? CallSite(own_route_).submit(invoke).get() : invoke()) {
+  if (const auto result = takes_turn ? CallSite(serial_route_).submit(invoke).get() : invoke()) {
     FutureCore::wait(result, std::nullopt);
   }
   const CurrentRun::Scope scope(execution);
@@ -365,7 +370,8 @@ void ManagedObject::refuse_queued() noexcept {
 }
 
 void ManagedObject::destroy() noexcept {
-  const Scoped inside(this_thread.route, own_route_.get());
+  const auto route = own_route();
+  const Scoped inside(this_thread.route, route.get());
   owner_.reset();
 }
 

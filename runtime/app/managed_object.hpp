@@ -36,15 +36,15 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   CallSite open_site(std::string name, std::string_view executor) override;
   Job schedule(std::string name, Plan plan, JobBody body) override;
   void on_start(std::string name, JobBody hook) override {
-    on_start(std::move(name), std::move(hook), {});
+    add_hook(When::start, std::move(name), std::move(hook));
   }
   void on_stop(std::string name, JobBody hook) override {
-    on_stop(std::move(name), std::move(hook), {});
+    add_hook(When::stop, std::move(name), std::move(hook));
   }
   void around(const reflect::Method& method, Interceptor interceptor) override;
 
-  void on_start(std::string name, JobBody hook, RunOptions options);
-  void on_stop(std::string name, JobBody hook, RunOptions options);
+  enum class When { start, stop };
+  void add_hook(When when, std::string name, JobBody body, RunOptions options = {});
   /// For a method that is wrapped but not async.
   [[nodiscard]] CallSite open_inline_site(const reflect::Method& method);
   [[nodiscard]] const std::shared_ptr<Chain>& chain_of(const reflect::Method& method);
@@ -107,6 +107,11 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   using Additions = std::vector<Added<T>>;
 
   [[nodiscard]] std::shared_ptr<Executor> executor_for(std::string_view name) const;
+  /// Without an executor, its calls run in place.
+  std::shared_ptr<Endpoint> make_endpoint(std::string name,
+                                          std::shared_ptr<Executor> executor = {});
+  /// What its hooks and its destructor count as.
+  std::shared_ptr<Endpoint> own_route();
   [[nodiscard]] Declaration declare(std::string name, Plan plan, JobBody body);
   template <class T>
   void add(Additions<T>& to, T item);
@@ -127,8 +132,8 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   std::string serial_executor_;
   /// The one that is in `process`, and the one that made the object serial.
   const PostProcessor *processor_ = nullptr, *serial_by_ = nullptr;
-  /// For its hooks and its destructor, and for its jobs if it is serial.
-  std::shared_ptr<Endpoint> own_route_;
+  /// For a serial object's jobs and hooks.
+  std::shared_ptr<Endpoint> serial_route_;
 
   mutable std::mutex mutex_;
   Additions<std::shared_ptr<Endpoint>> endpoints_;

@@ -22,6 +22,7 @@ inline void relax() noexcept {
 template <class T>
 void prefetch_to_write(const T& object) noexcept {
   const auto* bytes = reinterpret_cast<const char*>(&object);
+#pragma GCC unroll 16
   for (std::size_t offset = 0; offset < sizeof(T); offset += cache_line) {
 #if defined(__x86_64__)
     // Without -mprfchw, the builtin would only ask to read.

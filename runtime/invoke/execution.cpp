@@ -21,24 +21,29 @@ void CurrentRun::in_context(const std::function<void()>& work) const {
 
 std::shared_ptr<FutureCore> Execution::invoke(Body& body) noexcept {
   try {
-    if (timeout || lateness > late_after || is_heard()) [[unlikely]]
-      begin();
-    if (context || environment_.has_interceptors.load(std::memory_order_relaxed)) [[unlikely]] {
-      invoke_wrapped(body);
+    if (timeout || lateness > late_after || context || environment_.is_observed) [[unlikely]] {
+      invoke_observed(body);
     } else {
       body.call();
     }
   } catch (...) {
     error_ = std::current_exception();
   }
-  future_ = body.future();
-  return future_ && !future_->ready() ? future_ : nullptr;
+  std::shared_ptr<FutureCore> future = body.future();
+  if (!future) [[likely]]
+    return nullptr;
+  future_ = future;
+  return future->ready() ? nullptr : future;
 }
 
-void Execution::invoke_wrapped(Body& body) {
+void Execution::invoke_observed(Body& body) {
+  if (timeout || lateness > late_after || is_heard()) note_start();
+  if (lateness > late_after) environment_.events.publish(event(JobEvent::Kind::late));
+  if (is_heard()) environment_.events.publish(event(JobEvent::Kind::started), job != nullptr);
+  if (timeout) environment_.tracker.timer->set(*this, *timeout);
   const auto through_chain = [&] {
     kind == Kind::carrier ? body.call()
-                          : (chain ? *chain : environment_.chain).invoke(body, name_, true);
+                          : (chain ? *chain : environment_.chain).invoke(body, *name, true);
   };
   context ? in_context(through_chain) : through_chain();
 }
@@ -46,13 +51,6 @@ void Execution::invoke_wrapped(Body& body) {
 void Execution::note_start() noexcept {
   if (!started) started = environment_.clock.uptime();
   if (run.scheduled_time == TimePoint()) run.scheduled_time = environment_.clock.now();
-}
-
-void Execution::begin() {
-  note_start();
-  if (lateness > late_after) environment_.events.publish(event(JobEvent::Kind::late));
-  if (is_heard()) environment_.events.publish(event(JobEvent::Kind::started), job != nullptr);
-  if (timeout) environment_.tracker.timer->set(*this, *timeout);
 }
 
 Outcome Execution::end() noexcept {
@@ -110,10 +108,9 @@ Task Execution::expire() noexcept {
   return [&environment = environment_,
           &reporter = kind == Kind::call || kind == Kind::posted_call ? tracker.call_reporter()
                                                                       : tracker.reporter,
-          expired, is_of_job = job != nullptr, name = std::string(name_),
-          source = stop_source()]() mutable {
-    expired.job = name;
-    reporter.report(name, expired.error);
+          expired, is_of_job = job != nullptr, subject = *name, source = stop_source()]() mutable {
+    expired.job = subject;
+    reporter.report(subject, expired.error);
     environment.events.publish(expired, is_of_job);
     source.request_stop();
     environment.tracker.in_flight.leave();
@@ -123,7 +120,7 @@ Task Execution::expire() noexcept {
 JobEvent Execution::event(JobEvent::Kind what) const noexcept {
   const bool is_start = what == JobEvent::Kind::started || what == JobEvent::Kind::late;
   return {.kind = what,
-          .job = name_,
+          .job = *name,
           .time = environment_.clock.now(),
           .scheduled_time = run.scheduled_time,
           .attempt = run.attempt,

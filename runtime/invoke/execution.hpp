@@ -55,10 +55,9 @@ class Execution final : public CurrentRun, private Timer::Entry {
     carrier,
   };
 
-  /// `name` must outlive it.
-  Execution(RunEnvironment& environment, std::string_view name,
+  Execution(RunEnvironment& environment, const std::string& called,
             Kind of = Kind::job_or_start_hook) noexcept
-      : environment_(environment), kind(of), name_(name) {}
+      : environment_(environment), kind(of), name(&called) {}
 
   /// Returns the Future that the attempt still waits for, if any.
   std::shared_ptr<FutureCore> invoke(Body& body) noexcept;
@@ -75,10 +74,13 @@ class Execution final : public CurrentRun, private Timer::Entry {
   std::stop_source stop_source();
   [[nodiscard]] bool has_timed_out() const noexcept { return timed_out_; }
   [[nodiscard]] bool is_heard() const noexcept {
-    return kind != Kind::carrier && environment_.events.has_listeners(job != nullptr);
+    return environment_.is_observed && kind != Kind::carrier &&
+           environment_.events.has_listeners(job != nullptr);
   }
 
   const Kind kind;
+  /// It must outlive the run.
+  const std::string* name;
   /// All but `stop`. Without a `scheduled_time` it gets one when that is first needed.
   Run run;
   /// A source is made only for a run that asks for its token, unless the owner puts one here.
@@ -98,14 +100,12 @@ class Execution final : public CurrentRun, private Timer::Entry {
     void operator()() noexcept { to.request_stop(); }
   };
 
-  [[gnu::noinline]] void begin();
-  [[gnu::noinline]] void invoke_wrapped(Body& body);
+  [[gnu::noinline]] void invoke_observed(Body& body);
   [[gnu::noinline]] void explain(Outcome& outcome) const noexcept;
   void note_start() noexcept;
   Task expire() noexcept override;
   [[nodiscard]] JobEvent event(JobEvent::Kind what) const noexcept;
 
-  std::string_view name_;
   std::exception_ptr error_;
   std::shared_ptr<FutureCore> future_;
   std::optional<std::stop_callback<PassOnStop>> on_app_stop_;

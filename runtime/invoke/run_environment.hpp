@@ -17,8 +17,8 @@ struct RunEnvironment {
   EventBus events{tracker.reporter};
   /// For runs of no method.
   Chain chain;
-  /// Until there is one, no run need look at its chain.
-  std::atomic<bool> has_interceptors{false};
+  /// There is an interceptor or a listener. Until then, no run need look for either.
+  std::atomic<bool> is_observed{false};
   Watchdog watchdog{tracker};
   /// Requested when the App's stop begins.
   std::stop_source stop;

@@ -153,8 +153,7 @@ void JobMachine::skip(const Skipped& skipped) {
 
 void JobMachine::record(const Attempt& attempt, const Outcome& outcome, Duration started,
                         Duration finished) {
-  if (attempt.lateness(started) > late_after) ++job_.need_rare().counts.late;
-  if (outcome.result() != RunResult::succeeded) [[unlikely]] {
+  if (outcome.result() != RunResult::succeeded) {
     JobProgress::Rare& rare = job_.need_rare();
     if (job_.runs != 0 && job_.last_result == RunResult::succeeded) {
       rare.last_success = job_.last_run.finished;
@@ -163,28 +162,35 @@ void JobMachine::record(const Attempt& attempt, const Outcome& outcome, Duration
     rare.counts.timeouts += outcome.timed_out ? 1U : 0U;
     if (!outcome.message.empty() || outcome.error) rare.last_error = outcome.message;
   }
+  count_run(attempt, outcome.result(), started, finished);
+}
+
+void JobMachine::succeed(const Attempt& attempt, Duration started, Duration finished) {
+  count_run(attempt, RunResult::succeeded, started, finished);
+  --job_.running;
+  plan_after_runs(finished);
+}
+
+void JobMachine::count_run(const Attempt& attempt, RunResult result, Duration started,
+                           Duration finished) {
+  if (attempt.lateness(started) > late_after) [[unlikely]]
+    ++job_.need_rare().counts.late;
   ++job_.runs;
   job_.total_run_time += finished - started;
   job_.last_run = {attempt.slot, now_.to_wall(started), now_.to_wall(finished)};
   job_.busy_until = finished;
-  job_.last_result = outcome.result();
+  job_.last_result = result;
 }
 
-void JobMachine::release(const Attempt& attempt, const Outcome& outcome, Duration finished) {
+void JobMachine::release(Attempt attempt, const Outcome& outcome, Duration finished) {
   --job_.running;
-  if (outcome.has_returned() || !plan_next_attempt(attempt, outcome, finished)) [[likely]]
-    plan_after_runs(finished);
-}
-
-bool JobMachine::plan_next_attempt(Attempt attempt, const Outcome& outcome, Duration finished) {
   const RetryPolicy policy{rules_.options.retries, rules_.options.backoff};
   const std::optional<Duration> delay = plan_retry(policy, outcome, attempt.failures);
-  if (!delay) return false;
+  if (!delay) return plan_after_runs(finished);
   attempt.due = finished + *delay;
   attempt.requested = false;
   ++attempt.number;
   job_.need_rare().waiting.push_back(attempt);
-  return true;
 }
 
 void JobMachine::put_back(Attempt attempt, bool cut_short) {

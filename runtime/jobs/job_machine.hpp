@@ -187,16 +187,18 @@ class JobMachine : public JobView {
   /// Counts an attempt that has ended. The times are on the steady clock.
   void record(const Attempt& attempt, const Outcome& outcome, Duration started, Duration finished);
   /// After `record`: plans its retry, or what follows it.
-  void release(const Attempt& attempt, const Outcome& outcome, Duration finished);
+  void release(Attempt attempt, const Outcome& outcome, Duration finished);
+  /// Both of these, for an attempt that has simply returned.
+  void succeed(const Attempt& attempt, Duration started, Duration finished);
   /// For an attempt that never started, or was `cut_short`. That uses up no retry.
   void put_back(Attempt attempt, bool cut_short);
 
  private:
   bool take_due(Attempt& attempt, Skipped& skipped);
   bool pass_slot(Attempt& attempt, Skipped& skipped);
-  bool plan_next_attempt(Attempt attempt, const Outcome& outcome, Duration finished);
+  void count_run(const Attempt& attempt, RunResult result, Duration started, Duration finished);
   void plan_after_runs(Duration finished);
-  void skip(const Skipped& skipped);
+  [[gnu::noinline]] void skip(const Skipped& skipped);
 
   JobProgress& job_;
   std::vector<JobEffect>& effects_;

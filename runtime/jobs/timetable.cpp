@@ -50,11 +50,11 @@ bool Timetable::has_ended(Duration time) const noexcept {
 
 // The trigger's first time at or after `time`. `anchor` is one of a rate's slots.
 Duration Timetable::candidate_from(Duration time, Duration anchor) const {
-  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) {
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&trigger_.rule())) {
     if (time <= anchor) return anchor;
     return anchor + (time - anchor + rate->period - 1ns) / rate->period * rate->period;
   }
-  if (const auto* cron = std::get_if<Trigger::Cron>(&rule_)) {
+  if (const auto* cron = std::get_if<Trigger::Cron>(&trigger_.rule())) {
     const auto next = cron->expression.next(TimePoint(time + to_wall_ - 1ns), cron->zone);
     return next ? next->time_since_epoch() - to_wall_ : Slot::none;
   }
@@ -77,18 +77,20 @@ Duration Timetable::allowed_from(Duration time, Duration anchor) const {
 }
 
 Duration Timetable::after(Duration slot) const {
-  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) {
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&trigger_.rule())) {
     const Duration next = slot + rate->period;
     return options_.end_at ? slots().allowed_from(next, next) : next;
   }
-  return std::holds_alternative<Trigger::Cron>(rule_) ? slots().allowed_from(slot + 1ns, slot)
-                                                      : Slot::none;
+  return std::holds_alternative<Trigger::Cron>(trigger_.rule())
+             ? slots().allowed_from(slot + 1ns, slot)
+             : Slot::none;
 }
 
 Duration Timetable::origin(Duration now) const noexcept {
-  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_)) return now + rate->initial_delay;
-  if (const auto* once = std::get_if<Trigger::Once>(&rule_)) return now + once->delay;
-  const auto* delay = std::get_if<Trigger::FixedDelay>(&rule_);
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&trigger_.rule()))
+    return now + rate->initial_delay;
+  if (const auto* once = std::get_if<Trigger::Once>(&trigger_.rule())) return now + once->delay;
+  const auto* delay = std::get_if<Trigger::FixedDelay>(&trigger_.rule());
   return delay ? now + delay->initial_delay : now;
 }
 
@@ -100,20 +102,20 @@ Duration Timetable::first_from(Duration now, Duration origin, Duration last_run_
   if (origin == Slot::none) return Slot::none;
   const Duration earliest = std::max(now, origin);
   const bool has_run = last_run_end >= origin;
-  if (std::holds_alternative<Trigger::FixedRate>(rule_)) {
+  if (std::holds_alternative<Trigger::FixedRate>(trigger_.rule())) {
     return slots().allowed_from(earliest, options_.start_at ? own(*options_.start_at) : origin);
   }
-  if (const auto* delay = std::get_if<Trigger::FixedDelay>(&rule_)) {
+  if (const auto* delay = std::get_if<Trigger::FixedDelay>(&trigger_.rule())) {
     return allowed_from(has_run ? std::max(now, last_run_end + delay->delay) : earliest, now);
   }
-  if (std::holds_alternative<Trigger::Once>(rule_)) {
+  if (std::holds_alternative<Trigger::Once>(trigger_.rule())) {
     return has_run ? Slot::none : allowed_from(earliest, now);
   }
   return after(now);
 }
 
 Duration Timetable::after_run(Duration finished) const {
-  return allowed_from(finished + std::get<Trigger::FixedDelay>(rule_).delay, finished);
+  return allowed_from(finished + std::get<Trigger::FixedDelay>(trigger_.rule()).delay, finished);
 }
 
 Duration Timetable::after_pause(Duration slot, Duration now) const {
@@ -123,7 +125,7 @@ Duration Timetable::after_pause(Duration slot, Duration now) const {
 // The `n`th slot back from `now`, and no earlier than `slot`. Looks back over a window that
 // doubles.
 Duration Timetable::nth_latest(Duration slot, Duration now, std::int64_t n) const {
-  const auto* rate = std::get_if<Trigger::FixedRate>(&rule_);
+  const auto* rate = std::get_if<Trigger::FixedRate>(&trigger_.rule());
   for (Duration window = rate ? rate->period : 1s;; window *= 2) {
     const Duration from = window < now - slot ? now - window : slot;
     std::deque<Duration> latest;
@@ -136,7 +138,7 @@ Duration Timetable::nth_latest(Duration slot, Duration now, std::int64_t n) cons
 }
 
 Timetable::Backlog Timetable::backlog(Duration slot, Duration now) const {
-  if (const auto* rate = std::get_if<Trigger::FixedRate>(&rule_); rate && !calendar_) {
+  if (const auto* rate = std::get_if<Trigger::FixedRate>(&trigger_.rule()); rate && !calendar_) {
     const std::int64_t later = (now - slot) / rate->period;
     return {later + 1, slot + later * rate->period};
   }
@@ -150,7 +152,7 @@ Timetable::Backlog Timetable::backlog(Duration slot, Duration now) const {
 
 // The slots from `slot` up to `allowed` get no run.
 Timetable::Decision Timetable::exclude(Duration slot, Duration allowed) const {
-  if (std::holds_alternative<Trigger::Custom>(rule_)) allowed = Slot::none;
+  if (std::holds_alternative<Trigger::Custom>(trigger_.rule())) allowed = Slot::none;
   const Duration last = allowed != Slot::none ? allowed - 1ns
                         : options_.end_at     ? own(*options_.end_at)
                                               : slot;

@@ -42,7 +42,7 @@ class Timetable {
 
   Timetable(const Trigger& trigger, const JobOptions& options, const Calendar* calendar,
             Duration to_wall) noexcept
-      : rule_(trigger.rule()), options_(options), calendar_(calendar), to_wall_(to_wall) {}
+      : trigger_(trigger), options_(options), calendar_(calendar), to_wall_(to_wall) {}
 
   static bool follows_wall_clock(const Trigger& trigger) noexcept;
   /// Whether the next slot is known only after a run: fixed delays and custom triggers.
@@ -81,14 +81,12 @@ class Timetable {
   };
 
   [[nodiscard]] bool is_periodic() const noexcept {
-    return std::holds_alternative<Trigger::FixedRate>(rule_) ||
-           std::holds_alternative<Trigger::Cron>(rule_);
+    return std::holds_alternative<Trigger::FixedRate>(trigger_.rule()) ||
+           std::holds_alternative<Trigger::Cron>(trigger_.rule());
   }
   /// The timetable that gives this one's slots, with or without a run.
   [[nodiscard]] Timetable slots() const noexcept {
-    Timetable all = *this;
-    if (is_periodic()) all.calendar_ = nullptr;
-    return all;
+    return {trigger_, options_, is_periodic() ? nullptr : calendar_, to_wall_};
   }
   [[nodiscard, gnu::noinline]] Decision exclude(Duration slot, Duration allowed) const;
   [[nodiscard]] Duration own(TimePoint time) const noexcept;
@@ -98,7 +96,7 @@ class Timetable {
   [[nodiscard, gnu::noinline]] Duration nth_latest(Duration slot, Duration now,
                                                    std::int64_t n) const;
 
-  const Trigger::Rule& rule_;
+  const Trigger& trigger_;
   const JobOptions& options_;
   const Calendar* calendar_;
   Duration to_wall_;

@@ -9,6 +9,7 @@ struct ActiveRun {
   JobRecord* job = nullptr;
   Attempt attempt;
   std::shared_ptr<Launch> launch;
+  /// After an uneventful run it is as good as new, and is kept for the next.
   std::optional<Execution> execution;
   /// A delegate has claimed it, and plans what follows it.
   bool is_launched = false;
@@ -38,7 +39,6 @@ class ActiveRuns {
     JobRecord& job = *std::exchange(run.job, nullptr);
     (run.newer ? run.newer->older : job.newest_run) = run.older;
     if (run.older) run.older->newer = run.newer;
-    run.execution.reset();
     run.older = std::exchange(unused_, &run);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mainspring/time.hpp>
+#include "base/adaptive_mutex.hpp"
 
 #include <algorithm>
 #include <array>
@@ -17,11 +18,12 @@ namespace mainspring::detail {
 /// it stale instead.
 struct Entry {
   Duration due;
-  std::uint32_t job : 31;
-  /// The job has an executor of its own, and is not run in a batch.
-  std::uint32_t direct : 1;
+  std::uint32_t job;
+  /// Its job's generation, which is even; plus 1 if the job has an executor of its own, and is not
+  /// run in a batch. Bit fields would be copied one by one.
+  std::uint32_t stamp;
 
-  std::uint32_t generation;
+  [[nodiscard]] bool is_direct() const noexcept { return stamp % 2 != 0; }
 };
 
 /// Owns the memory of entry lists, and reuses it, so that a steady load allocates nothing.
@@ -60,6 +62,7 @@ class EntryList {
     if (head_->begin == head_->end) [[unlikely]] {
       pool.give(std::exchange(head_, head_->next));
       if (!head_) tail_ = nullptr;
+      if (head_ && head_->next) prefetch_to_write(*head_->next);
     }
     return entry;
   }

@@ -109,16 +109,23 @@ void Scheduler::hand_over(Section& section) noexcept {
   }
 }
 
+// Reading the clock waits for every miss before it, so only the misses of one call can overlap.
+void Scheduler::prefetch_ready() const noexcept {
+  for (std::uint32_t place = 0; place < prefetch_batch; ++place) {
+    const Entry* soon = ready_.batched().ahead(place);
+    if (!soon) return;
+    if (const void* object = JobCall::object_of(jobs_[soon->job].body)) __builtin_prefetch(object);
+    if (const Entry* later = ready_.batched().ahead(place + prefetch_batch))
+      prefetch_to_write(jobs_[later->job]);
+  }
+}
+
 void Scheduler::work_through_ready() noexcept {
-  constexpr std::uint32_t prefetch_distance = 5;
   Duration now = clock_.uptime();
   Section section(*this);
   if (ready_.runner_started(now)) timer_.wake_at(now + clock_.granularity());
-  for (const EntryList& entries = ready_.batched(); !entries.empty(); section.flush()) {
-    if (const Entry* later = entries.ahead(2 * prefetch_distance)) {
-      prefetch_to_write(jobs_[later->job]);
-      __builtin_prefetch(JobCall::object_of(jobs_[entries.ahead(prefetch_distance)->job].body));
-    }
+  for (std::uint32_t served = 0; !ready_.batched().empty(); section.flush()) {
+    if (served++ % prefetch_batch == 0) prefetch_ready();
     serve(section, ready_.pop(), now);
   }
   ready_.runner_ended();
@@ -126,10 +133,10 @@ void Scheduler::work_through_ready() noexcept {
 }
 
 void Scheduler::serve(Section& section, const Entry& entry, Duration& now) noexcept {
-  if (!is_live(entry)) return;
   if (environment_->tracker.admission == WorkTracker::Admission::none) [[unlikely]] {
     return refuse(section, entry, Refusal::shut_down);
   }
+  if (!is_live(entry)) return;
   JobRecord& job = jobs_[entry.job];
   job.armed = false;
   // `now` is from the end of this thread's last run, which may be before the entry was due.
@@ -158,7 +165,10 @@ void Scheduler::serve(Section& section, const Entry& entry, Duration& now) noexc
 
 ActiveRun* Scheduler::begin_run(Section& section, JobRecord& job, Duration now) {
   ActiveRun& run = runs_.begin(job);
-  Execution& execution = run.execution.emplace(*environment_, job.name);
+  if (!run.execution) [[unlikely]]
+    run.execution.emplace(*environment_, job.name);
+  Execution& execution = *run.execution;
+  execution.name = &job.name;
   execution.job = &job;
   execution.chain = JobCall::chain_of(job.body);
   execution.started = now;
@@ -174,6 +184,7 @@ ActiveRun* Scheduler::begin_run(Section& section, JobRecord& job, Duration now) 
     execution.stop.swap(job.stop);
     return &run;
   }
+  run.execution.reset();
   runs_.end(run);
   return nullptr;
 }
@@ -210,12 +221,11 @@ void Scheduler::end_run_later(ActiveRun& run, FutureCore& result) noexcept {
 Duration Scheduler::end_run(Section& section, ActiveRun& run) noexcept {
   if (run.is_launched || !run.execution->is_uneventful()) [[unlikely]]
     return end_eventful_run(section, run);
-  // With the outcome known here, the compiler drops all that concerns the others.
-  const Outcome success;
   const Duration now = clock_.uptime();
   section.lock();
-  machine(*run.job, now).record(run.attempt, success, *run.execution->started, now);
-  release_run(section, run, success, now);
+  machine(*run.job, now).succeed(run.attempt, *run.execution->started, now);
+  run.job->stop.swap(run.execution->stop);
+  forget_run(section, run, now);
   return now;
 }
 
@@ -238,19 +248,19 @@ Duration Scheduler::end_eventful_run(Section& section, ActiveRun& run) noexcept 
     // An exception's destructor is a user's code.
     if (outcome.error) section.defer([error = outcome.error] {});
   }
-  release_run(section, run, outcome, now);
+  if (run.is_launched) {
+    --job.progress.running;
+  } else {
+    if (!outcome.timed_out) job.stop.swap(execution.stop);
+    machine(job, now).release(run.attempt, outcome, now);
+  }
+  run.execution.reset();
+  forget_run(section, run, now);
   return now;
 }
 
-void Scheduler::release_run(Section& section, ActiveRun& run, const Outcome& outcome,
-                            Duration now) noexcept {
+void Scheduler::forget_run(Section& section, ActiveRun& run, Duration now) noexcept {
   JobRecord& job = *run.job;
-  if (run.is_launched) [[unlikely]] {
-    --job.progress.running;
-  } else {
-    if (!outcome.timed_out) job.stop.swap(run.execution->stop);
-    machine(job, now).release(run.attempt, outcome, now);
-  }
   runs_.end(run);
   if (job.armed && job.progress.has_waiting()) disarm(job);
   settle(section, job, now);

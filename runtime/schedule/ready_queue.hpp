@@ -7,13 +7,13 @@
 namespace mainspring::detail {
 
 /// The entries that are due. *Runners* on the default pool work through them: one at first, and
-/// more only while the queue is stalled. A `direct` entry gets a task of its own instead. Not
+/// more only while the queue is stalled. A direct entry gets a task of its own instead. Not
 /// thread-safe.
 class ReadyQueue {
  public:
   explicit ReadyQueue(ChunkPool& chunks) noexcept : chunks_(chunks) {}
 
-  void push(const Entry& entry) { (entry.direct ? direct_ : batched_).push(entry, chunks_); }
+  void push(const Entry& entry) { (entry.is_direct() ? direct_ : batched_).push(entry, chunks_); }
 
   /// Decides whether more runners are needed. Returns when to ask again, or Duration::max().
   Duration plan_runners(Duration now, Duration granularity) noexcept {

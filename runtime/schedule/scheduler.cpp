@@ -259,10 +259,8 @@ void Scheduler::arm(JobRecord& job, Duration now) {
   }
   if (due.time == Slot::none) return;
   job.armed = true;
-  const Entry entry{.due = due.time,
-                    .job = job.index & ((1U << 31) - 1),
-                    .direct = !batches_default_jobs_ || (job.details && job.details->policy.route),
-                    .generation = job.generation};
+  const bool is_direct = !batches_default_jobs_ || (job.details && job.details->policy.route);
+  const Entry entry{due.time, job.index, job.generation + (is_direct ? 1 : 0)};
   if (is_ready) [[unlikely]] {
     ready_.push(entry);
     return timer_.wake_at(ready_.plan_runners(now, clock_.granularity()));
@@ -274,7 +272,7 @@ void Scheduler::arm(JobRecord& job, Duration now) {
 void Scheduler::disarm(JobRecord& job) {
   if (!job.armed) return;
   job.armed = false;
-  ++job.generation;
+  job.generation += 2;
   timer_.note_stale([this](const Entry& entry) { return is_live(entry); });
 }
 

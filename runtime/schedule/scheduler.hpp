@@ -64,7 +64,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     return job.is_live() && phase_ != Phase::stopped;
   }
   [[nodiscard]] bool is_live(const Entry& entry) const noexcept {
-    return entry.generation == jobs_[entry.job].generation;
+    return entry.stamp / 2 == jobs_[entry.job].generation / 2;
   }
   [[nodiscard]] JobMachine machine(JobRecord& job, Duration now) noexcept {
     const JobPolicy& policy = job.policy();
@@ -97,6 +97,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   void ring() noexcept;
   [[gnu::noinline]] void hand_over(Section& section) noexcept;
+  static constexpr std::uint32_t prefetch_batch = 16;
+  void prefetch_ready() const noexcept;
   /// In a unity build, all of a plain firing is inlined into this.
   [[gnu::flatten]] void work_through_ready() noexcept;
   /// Runs what `entry` stands for, if anything. Keeps `now` up to date.
@@ -108,7 +110,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// Takes the lock, and returns the uptime.
   Duration end_run(Section& section, ActiveRun& run) noexcept;
   [[gnu::noinline]] Duration end_eventful_run(Section& section, ActiveRun& run) noexcept;
-  void release_run(Section& section, ActiveRun& run, const Outcome& outcome, Duration now) noexcept;
+  void forget_run(Section& section, ActiveRun& run, Duration now) noexcept;
 
   const std::shared_ptr<RunEnvironment> environment_;
   Clock& clock_;

@@ -70,7 +70,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     if (outage) parts_->node.outage.begin(Outage::Witness::lease, *outage);
   }
 
-  // Its own start hooks come first, because the built-in post-processors do.
+  // Its own start hooks come first, because the built-in post-processor does.
   void process(Object& object) override {
     if (!parts_->calls.serves(object)) return;
     object.on_start("the store", [this, &object] {

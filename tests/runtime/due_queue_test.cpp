@@ -24,11 +24,11 @@ TEST_CASE("the due queue agrees with a sorted set, also when time goes back") {
       for (auto count = random() % 30; count-- > 0;) {
         if (random() % 3 != 0) due = now + span();
         const auto id = static_cast<std::uint32_t>(random());
-        queue.push({.due = due, .job = 0, .direct = 0, .generation = id});
+        queue.push({.due = due, .job = 0, .stamp = id});
         expected.emplace(due, id);
       }
       if (step % 100 == 99) {
-        queue.keep_only([](const Entry& entry) { return entry.generation % 2 == 0; });
+        queue.keep_only([](const Entry& entry) { return entry.stamp % 2 == 0; });
         std::erase_if(expected, [](const auto& entry) { return entry.second % 2 != 0; });
       }
       now += random() % 20 == 0 ? -span() : span();
@@ -36,7 +36,7 @@ TEST_CASE("the due queue agrees with a sorted set, also when time goes back") {
       std::set<Item> popped;
       Duration latest = Duration::min() / 2;
       queue.pop_due(now, [&](const Entry& entry) {
-        popped.emplace(entry.due, entry.generation);
+        popped.emplace(entry.due, entry.stamp);
         in_order = in_order && entry.due + DueQueue::disorder >= latest;
         latest = std::max(latest, entry.due);
       });

@@ -1,10 +1,10 @@
 #include "cli/command.hpp"
 
 #include <mainspring/cron.hpp>
-#include <mainspring/detail/json.hpp>
 #include "model/diagnostics.hpp"
 
 #include <fmt/core.h>
+#include <boost/json/serialize.hpp>
 
 #include <memory>
 
@@ -64,16 +64,13 @@ struct Cron {
 
   static void print_json(const CronExpression& expression, Zone zone,
                          const std::vector<TimePoint>& runs) {
-    reflect::detail::JsonWriter out;
-    out.begin_object();
-    out.key("expression").string(expression.text());
-    out.key("description").string(expression.describe());
-    out.key("zone").string(zone.name());
-    out.key("next").begin_array();
-    for (const TimePoint time : runs) out.string(format_instant(time));
-    out.end_array();
-    out.end_object();
-    fmt::print("{}\n", std::move(out).take());
+    boost::json::array next;
+    for (const TimePoint time : runs) next.emplace_back(format_instant(time));
+    const boost::json::object all{{"expression", expression.text()},
+                                  {"description", expression.describe()},
+                                  {"zone", zone.name()},
+                                  {"next", next}};
+    fmt::print("{}\n", serialize(all));
   }
 };
 

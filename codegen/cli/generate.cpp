@@ -33,10 +33,6 @@ struct Generate {
     return made;
   }
 
-  [[nodiscard]] bool is_source_file() const {
-    return input.ends_with(".cpp") || input.ends_with(".cc") || input.ends_with(".cxx");
-  }
-
   [[nodiscard]] int run() const {
     for (const std::string& written : {output, depfile}) {
       if (!written.empty() && real_path(written) == real_path(input)) {
@@ -47,7 +43,7 @@ struct Generate {
     Sources sources;
     const auto checked = scan_and_check(wanted, sources);
     if (!checked) return 1;
-    if (is_source_file() && !checked->unit.own_include) {
+    if (is_source_file(input) && !checked->unit.own_include) {
       throw Error(
           fmt::format("'{}' is a source file, so it must include its generated header: put "
                       "#include \"{}\" below its annotated classes",

@@ -27,7 +27,7 @@ namespace asio = boost::asio;
 namespace http = boost::beast::http;
 namespace json = boost::json;
 using asio::ip::tcp;
-using detail::admin::take_until;
+using detail::take_until;
 
 constexpr std::chrono::seconds timeout(30);
 constexpr std::uint64_t max_answer_bytes = 64 << 20;

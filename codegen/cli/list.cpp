@@ -1,11 +1,13 @@
 #include "cli/command.hpp"
 
-#include <mainspring/detail/json.hpp>
+#include "admin/utf8.hpp"
 #include "cli/scan_options.hpp"
 #include "config/job_spec.hpp"
 #include "config/placeholders.hpp"
+#include "jobs/timetable.hpp"
 
 #include <fmt/core.h>
+#include <boost/json/serialize.hpp>
 
 #include <memory>
 
@@ -42,22 +44,8 @@ std::string text_of(const Annotation& annotation, std::string_view key) {
   return argument != nullptr ? detail::to_text(argument->value) : "";
 }
 
-void add_next_runs(Job& job, const detail::JobSpec& spec, TimePoint now) {
-  const auto* cron = std::get_if<Trigger::Cron>(&spec.trigger.rule());
-  if (cron == nullptr) return;
-  job.zone = cron->zone;
-  const JobOptions& options = spec.options;
-  std::optional<TimePoint> time =
-      options.start_at ? std::max(now, *options.start_at - Duration(1)) : now;
-  while (job.next.size() < runs_shown && (time = cron->expression.next(*time, cron->zone)) &&
-         *time <= options.end_at.value_or(*time)) {
-    job.next.push_back(*time);
-  }
-}
-
 void describe(Job& job, const Annotation& annotation, TimePoint now) {
-  constexpr auto trigger_keys = std::to_array<std::string_view>(
-      {"cron", "zone", "dialect", "fixed_rate", "fixed_delay", "initial_delay"});
+  using detail::trigger_keys;
   std::vector<detail::Setting> settings;
   bool is_known = true;
   bool is_default = false;
@@ -85,7 +73,14 @@ void describe(Job& job, const Annotation& annotation, TimePoint now) {
     job.description +=
         fmt::format(", but for what the calendar '{}' excludes", spec.options.calendar);
   }
-  add_next_runs(job, spec, now);
+  const auto* cron = std::get_if<Trigger::Cron>(&spec.trigger.rule());
+  if (cron == nullptr) return;
+  job.zone = cron->zone;
+  const detail::Timetable timetable(spec.trigger, spec.options, nullptr, {});
+  for (Duration slot = timetable.first(now.time_since_epoch());
+       slot != detail::Slot::none && job.next.size() < runs_shown; slot = timetable.after(slot)) {
+    job.next.emplace_back(slot);
+  }
 }
 
 void add(Listing& listing, const Table& table, TimePoint now) {
@@ -122,34 +117,25 @@ void print_words(const Listing& listing) {
 }
 
 void print_json(const Listing& listing) {
-  reflect::detail::JsonWriter out;
-  out.begin_object();
-  out.key("jobs").begin_array();
+  using detail::admin::valid_utf8;
+  boost::json::array jobs, methods;
   for (const Job& job : listing.jobs) {
-    out.begin_object();
-    out.key("name").string(job.name);
-    out.key("location").string(job.where);
-    out.key("arguments").string(job.arguments);
-    out.key("description").string(job.description);
-    out.key("next").begin_array();
-    for (const TimePoint time : job.next) out.string(format_instant(time));
-    out.end_array();
-    out.end_object();
+    boost::json::array next;
+    for (const TimePoint time : job.next) next.emplace_back(format_instant(time));
+    jobs.push_back({{"name", valid_utf8(job.name)},
+                    {"location", valid_utf8(job.where)},
+                    {"arguments", valid_utf8(job.arguments)},
+                    {"description", valid_utf8(job.description)},
+                    {"next", next}});
   }
-  out.end_array();
-  out.key("async").begin_array();
-  for (const AsyncMethod& method : listing.async_methods) {
-    out.begin_object();
-    out.key("name").string(method.name);
-    out.key("location").string(method.where);
-    method.executor.empty() ? out.key("executor").null()
-                            : out.key("executor").string(method.executor);
-    out.key("durable").boolean(method.is_durable);
-    out.end_object();
+  for (const auto& [name, where, executor, is_durable] : listing.async_methods) {
+    const auto chosen = executor.empty() ? nullptr : boost::json::value(valid_utf8(executor));
+    methods.push_back({{"name", name},
+                       {"location", valid_utf8(where)},
+                       {"executor", chosen},
+                       {"durable", is_durable}});
   }
-  out.end_array();
-  out.end_object();
-  fmt::print("{}\n", std::move(out).take());
+  fmt::print("{}\n", serialize(boost::json::object{{"jobs", jobs}, {"async", methods}}));
 }
 
 struct List {

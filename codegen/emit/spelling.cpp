@@ -13,15 +13,11 @@ constexpr std::string_view reserved_words =
     " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class "
     "compl concept const const_cast consteval constexpr constinit continue co_await co_return "
     "co_yield decltype default delete do double dynamic_cast else enum errno explicit export "
-    "extern "
-    "false float for friend goto if inline int linux long mutable namespace new noexcept not "
-    "not_eq "
-    "nullptr operator or or_eq private protected public register reinterpret_cast requires return "
-    "short signed sizeof static static_assert static_cast stderr stdin stdout struct switch "
-    "template "
-    "this thread_local throw true try typedef typeid typename union unix unsigned using virtual "
-    "void "
-    "volatile wchar_t while xor xor_eq ";
+    "extern false float for friend goto if inline int linux long mutable namespace new noexcept "
+    "not not_eq nullptr operator or or_eq private protected public register reinterpret_cast "
+    "requires return short signed sizeof static static_assert static_cast stderr stdin stdout "
+    "struct switch template this thread_local throw true try typedef typeid typename union unix "
+    "unsigned using virtual void volatile wchar_t while xor xor_eq ";
 
 std::string integer_of(std::int64_t value) {
   // The least one has no literal.

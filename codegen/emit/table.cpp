@@ -25,27 +25,28 @@ bool needs_exposing(const TableMethod& method) {
 }
 bool needs_exposing(const TableField& field) { return field.access != Access::public_; }
 
-// Returns the name of the array, or "{}" for none.
+// Declares an array of what `spell` makes of each item. Returns its name, or "{}" for none.
+std::string emit_array(Code& code, std::string_view type, const std::string& name,
+                       const auto& items, auto spell) {
+  if (items.empty()) return "{}";
+  std::string elements;  // Spelling one may declare the arrays that it refers to.
+  for (std::size_t i = 0; const auto& item : items) elements += "      " + spell(item, i++) + ",\n";
+  code.line("  static constexpr {} {}[] = {{\n{}  }};", type, name, elements);
+  return name;
+}
+
 std::string emit_annotations(Code& code, const Annotations& annotations,
                              const std::string& prefix) {
-  if (annotations.empty()) return "{}";
-  for (std::size_t i = 0; i < annotations.size(); ++i) {
-    if (annotations[i].arguments.empty()) continue;
-    code.line("  static constexpr Argument {}_arguments_{}[] = {{", prefix, i);
-    for (const Argument& argument : annotations[i].arguments) {
-      code.line("      {{{}, {}}},", string_literal(argument.key), value_of(argument.value));
-    }
-    code.line("  }};");
-  }
-  code.line("  static constexpr Annotation {}_annotations[] = {{", prefix);
-  for (std::size_t i = 0; i < annotations.size(); ++i) {
-    const Annotation& annotation = annotations[i];
-    code.line("      {{{}, {}, {}}},", string_literal(annotation.name),
-              annotation.arguments.empty() ? "{}" : fmt::format("{}_arguments_{}", prefix, i),
-              location_of(annotation.place));
-  }
-  code.line("  }};");
-  return prefix + "_annotations";
+  const auto spell_argument = [](const Argument& argument, std::size_t) {
+    return fmt::format("{{{}, {}}}", string_literal(argument.key), value_of(argument.value));
+  };
+  const auto spell = [&](const Annotation& annotation, std::size_t i) {
+    const std::string name = fmt::format("{}_arguments_{}", prefix, i);
+    return fmt::format("{{{}, {}, {}}}", string_literal(annotation.name),
+                       emit_array(code, "Argument", name, annotation.arguments, spell_argument),
+                       location_of(annotation.place));
+  };
+  return emit_array(code, "Annotation", prefix + "_annotations", annotations, spell);
 }
 
 void emit_method_parts(Code& code, const Table& table, std::size_t index) {
@@ -61,14 +62,12 @@ void emit_method_parts(Code& code, const Table& table, std::size_t index) {
         "  static_assert(detail::runs_to_end<{}>,\n                {});", result_type(table, index),
         message_literal("nothing would run the coroutine that " + method.title() + " returns"));
   }
-  if (method->parameters.empty()) return;
-  code.line("  static constexpr Parameter method_{}_parameters[] = {{", index);
-  for (std::size_t i = 0; i < method->parameters.size(); ++i) {
-    const Parameter& parameter = method->parameters[i];
-    code.line("      {{{}, Type::of<{}>({})}},", string_literal(parameter.name),
-              parameter_type(table, index, i), string_literal(parameter.type.written));
-  }
-  code.line("  }};");
+  const auto spell = [&](const Parameter& parameter, std::size_t i) {
+    return fmt::format("{{{}, Type::of<{}>({})}}", string_literal(parameter.name),
+                       parameter_type(table, index, i), string_literal(parameter.type.written));
+  };
+  emit_array(code, "Parameter", fmt::format("method_{}_parameters", index), method->parameters,
+             spell);
 }
 
 template <class Entry>
@@ -88,20 +87,15 @@ void emit_method(Code& code, const Table& table, std::size_t index) {
             string_literal(method->result.written));
   emit_common_fields(code, method, fmt::format("method_{}", index));
   if (method->is_const) code.line("       .is_const = true,");
+  code.line("       .call = Members::method_{}::call,", index);
   if (method.overridden_for() != nullptr && table.has_subclass()) {
-    code.line("       .call = Members::method_{}::call,", index);
-    code.line("       .call_body = detail::MethodOf<Self, &Managed::mainspring_body_{}>::call,",
-              index);
-    code.line("       .site = detail::site_of<Self, &Managed::mainspring_site_{}>{}", index,
-              method.is_durable() ? "," : "},");
-    if (method.is_durable()) {
-      code.line(
-          "       .replay = detail::Codec<Self>::template replay<&Managed::mainspring_body_{}>}},",
-          index);
-    }
-  } else {
-    code.line("       .call = Members::method_{}::call}},", index);
+    const std::string body = fmt::format("&Managed::mainspring_body_{}", index);
+    code.line("       .call_body = detail::MethodOf<Self, {}>::call,", body);
+    code.line("       .site = detail::site_of<Self, &Managed::mainspring_site_{}>,", index);
+    if (method.is_durable())
+      code.line("       .replay = detail::Codec<Self>::template replay<{}>,", body);
   }
+  code.line("      }},");
 }
 
 void emit_fields(Code& code, const Table& table) {
@@ -119,15 +113,6 @@ void emit_fields(Code& code, const Table& table) {
     code.line("       .address = Members::field_{}::address}},", i);
   }
   code.line("  }};");
-}
-
-// Returns the name of the array, or "{}" for none.
-std::string_view emit_names(Code& code, std::string_view array, const auto& names) {
-  if (names.empty()) return "{}";
-  code.line("  static constexpr std::string_view {}[] = {{", array);
-  for (const std::string& name : names) code.line("      {},", string_literal(name));
-  code.line("  }};");
-  return array;
 }
 
 void emit_needs(Code& code, const Table& table) {
@@ -231,8 +216,9 @@ void emit_table(Code& code, const Table& table, const Unit& unit) {
 
   code.blank();
   const std::string annotations = emit_annotations(code, table.annotations, "class");
-  const std::string_view wrappers = emit_names(code, "wrappers", unit.wrappers);
-  const std::string_view unread = emit_names(code, "unread", unit.unread);
+  const auto spell = [](const std::string& name, std::size_t) { return string_literal(name); };
+  const auto wrappers = emit_array(code, "std::string_view", "wrappers", unit.wrappers, spell);
+  const auto unread = emit_array(code, "std::string_view", "unread", unit.unread, spell);
   code.line("  static constexpr Class info{{{}, {}, {}, {}, {}, {}, {}}};",
             string_literal(table.type->name), annotations, table.methods.empty() ? "{}" : "methods",
             table.fields.empty() ? "{}" : "fields", location_of(table.type->place), wrappers,

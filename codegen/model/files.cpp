@@ -1,47 +1,20 @@
 #include "model/files.hpp"
 
-#include <mainspring/error.hpp>
+#include "base/text_file.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <filesystem>
-#include <memory>
+#include <fstream>
 
 namespace mainspring::codegen {
-namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t largest_file = std::size_t{1} << 30;
-
-struct Close {
-  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-};
-using File = std::unique_ptr<std::FILE, Close>;
-
-[[noreturn]] void fail(std::string_view action, const std::string& path, int cause = errno) {
-  throw Error(fmt::format("cannot {} '{}': {}", action, path, std::strerror(cause)));
-}
-
-}  // namespace
-
 std::string read_file(const std::string& path) {
-  const File file(std::fopen(path.c_str(), "rb"));
-  if (!file) fail("read", path);
-  std::string text;
-  std::array<char, 65536> block;
-  while (std::feof(file.get()) == 0) {
-    text.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-    if (std::ferror(file.get()) != 0) fail("read", path);
-    if (text.size() > largest_file) fail("read", path, EFBIG);
-  }
-  return text;
+  return detail::read_file(path, /*max_mebibytes=*/1024, path);
 }
 
 void write_file(const std::string& path, std::string_view text) {
@@ -52,15 +25,13 @@ void write_file(const std::string& path, std::string_view text) {
   // Renaming over a device, such as /dev/stdout, would replace it.
   const bool in_place = !regular && fs::exists(path, ignored);
   const std::string written = in_place ? path : fmt::format("{}.{}.tmp", path, ::getpid());
-  const File file(std::fopen(written.c_str(), "wb"));
-  if (!file) fail("write", path);
-  if (std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
-      std::fflush(file.get()) != 0 ||
-      (!in_place && std::rename(written.c_str(), path.c_str()) != 0)) {
-    const int cause = errno;
-    if (!in_place) fs::remove(written, ignored);
-    fail("write", path, cause);
+  if ((std::ofstream(written, std::ios::binary) << text << std::flush) &&
+      (in_place || std::rename(written.c_str(), path.c_str()) == 0)) {
+    return;
   }
+  const std::string cause = std::strerror(errno);
+  if (!in_place) fs::remove(written, ignored);
+  throw Error(fmt::format("cannot write '{}': {}", path, cause));
 }
 
 std::optional<FileStatus> file_status(const std::string& path) {
@@ -91,5 +62,11 @@ std::string folder_of(const std::string& path) {
 std::string name_of(const std::string& path) { return fs::path(path).filename(); }
 
 std::string stem_of(const std::string& path) { return fs::path(path).stem(); }
+
+bool is_source_file(const std::string& path) {
+  const std::string end = fs::path(path).extension();
+  return end == ".cpp" || end == ".cc" || end == ".cxx" || end == ".c++" || end == ".C" ||
+         end == ".CPP";
+}
 
 }  // namespace mainspring::codegen

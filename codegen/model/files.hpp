@@ -33,5 +33,7 @@ std::string join_path(const std::string& folder, const std::string& path);
 std::string folder_of(const std::string& path);
 std::string name_of(const std::string& path);
 std::string stem_of(const std::string& path);
+/// By its name: C++, and no header.
+bool is_source_file(const std::string& path);
 
 }  // namespace mainspring::codegen

@@ -47,20 +47,16 @@ struct Annotation {
 
   [[nodiscard]] bool is_built_in() const { return contains(built_in_attributes, name); }
   [[nodiscard]] const Argument* find(std::string_view key) const {
-    for (const Argument& argument : arguments) {
-      if (argument.key == key) return &argument;
-    }
-    return nullptr;
+    const auto found = std::ranges::find(arguments, key, &Argument::key);
+    return found != arguments.end() ? &*found : nullptr;
   }
 };
 
 using Annotations = std::vector<Annotation>;
 
 inline const Annotation* find(const Annotations& annotations, std::string_view name) {
-  for (const Annotation& annotation : annotations) {
-    if (annotation.name == name) return &annotation;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(annotations, name, &Annotation::name);
+  return found != annotations.end() ? &*found : nullptr;
 }
 
 struct Type {

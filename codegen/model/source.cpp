@@ -1,6 +1,7 @@
 #include "model/source.hpp"
 
 #include <mainspring/error.hpp>
+#include "base/text_file.hpp"
 #include "model/files.hpp"
 
 #include <fmt/core.h>
@@ -17,14 +18,7 @@ Source::Source(std::string path, std::string text)
 }
 
 Source::Line Source::line_at(std::size_t offset) const {
-  if (line_starts_.empty()) {
-    line_starts_.push_back(0);
-    for (std::size_t i = 0; i < text_.size(); ++i) {
-      if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n')) {
-        line_starts_.push_back(i + 1);
-      }
-    }
-  }
+  if (line_starts_.empty()) line_starts_ = detail::line_starts_in(text_);
   const auto next = std::upper_bound(line_starts_.begin(), line_starts_.end(), offset);
   const std::size_t start = *std::prev(next);
   std::string_view line = text().substr(0, next == line_starts_.end() ? text_.size() : *next);

@@ -288,11 +288,9 @@ class ClassReader {
     }
     method.result = types_.read(clang_getCursorResultType(cursor));
     method.function_type = spelling_of(type);
-    if (const CXRefQualifierKind kind = clang_Type_getCXXRefQualifier(type);
-        kind != CXRefQualifier_None) {
-      method.qualifier =
-          kind == CXRefQualifier_LValue ? Method::Qualifier::lvalue : Method::Qualifier::rvalue;
-    }
+    const CXRefQualifierKind qualifier = clang_Type_getCXXRefQualifier(type);
+    if (qualifier == CXRefQualifier_LValue) method.qualifier = Method::Qualifier::lvalue;
+    if (qualifier == CXRefQualifier_RValue) method.qualifier = Method::Qualifier::rvalue;
     method.is_static = clang_CXXMethod_isStatic(cursor) != 0;
     method.is_const = clang_CXXMethod_isConst(cursor) != 0;
     method.is_final = has_child(cursor, CXCursor_CXXFinalAttr);
@@ -305,11 +303,8 @@ class ClassReader {
     method.obstacle = why_uncallable(cursor, head);
     for (unsigned i = 0; method.is_virtual && i < method.parameters.size(); ++i) {
       method.parameters[i].can_be_copied = types_.can_copy(clang_getArgType(type, i));
-    }
-    if (method.is_virtual && method.result.kind == Type::Kind::nothing && wants_shapes_) {
-      for (int i = 0; i < clang_getNumArgTypes(type); ++i) {
-        types_.read_shapes(clang_getArgType(type, static_cast<unsigned>(i)), unit_.shapes);
-      }
+      if (method.result.kind == Type::Kind::nothing && wants_shapes_)
+        types_.read_shapes(clang_getArgType(type, i), unit_.shapes);
     }
     return method;
   }

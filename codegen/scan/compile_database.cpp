@@ -32,11 +32,6 @@ struct Entry {
   [[nodiscard]] bool is_precompiled_header() const {
     return object.ends_with(".gch") || object.ends_with(".pch");
   }
-  [[nodiscard]] bool is_cpp() const {
-    const auto has = [&](std::string_view suffix) { return source.ends_with(suffix); };
-    return !is_precompiled_header() &&
-           (has(".cpp") || has(".cc") || has(".cxx") || has(".c++") || has(".C") || has(".CPP"));
-  }
 };
 
 Entry read_entry(const json::value& value) {
@@ -116,7 +111,7 @@ Flags target_flags(const std::string& build_folder, const std::string& output) {
     const std::vector<Entry> target = entries_beside(database, output, build_folder);
     const Entry* first = nullptr;
     for (const Entry& entry : target) {
-      if (!entry.is_cpp()) continue;
+      if (entry.is_precompiled_header() || !is_source_file(entry.source)) continue;
       if (first == nullptr) {
         first = &entry;
         agreed = flags_of(entry, target);

@@ -91,11 +91,8 @@ void Flags::expand(std::span<const std::string> arguments, const std::string& fo
       files_read_.push_back(path);
       expand(split_command(without_byte_order_mark(read_file(path))), folder, depth + 1, words);
     } else if (argument.starts_with("-Wp,")) {
-      for (std::size_t comma = argument.find(','); comma != std::string::npos;) {
-        const std::size_t start = comma + 1;
-        comma = argument.find(',', start);
-        words.push_back(argument.substr(start, comma - start));
-      }
+      for (auto rest = std::string_view(argument).substr(4); !rest.empty();)
+        words.emplace_back(detail::take_until(rest, ','));
     } else if (argument != "-Xclang" && argument != "-Xpreprocessor") {
       words.push_back(argument);
     }

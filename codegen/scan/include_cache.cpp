@@ -4,10 +4,8 @@
 #include "model/files.hpp"
 #include "scan/clang.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -23,21 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uintmax_t cache_capacity = std::uintmax_t{1} << 30;
-
-class Lock {
- public:
-  explicit Lock(const std::string& path)
-      : descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-    if (descriptor_ >= 0) ::flock(descriptor_, LOCK_EX);
-  }
-  Lock(const Lock&) = delete;
-  ~Lock() {
-    if (descriptor_ >= 0) ::close(descriptor_);
-  }
-
- private:
-  int descriptor_;
-};
 
 std::string stamp_of(const std::string& path) {
   const FileStatus status = file_status(path).value_or(FileStatus{});
@@ -132,7 +115,10 @@ std::optional<Precompiled> find_or_build(const std::string& folder,
   auto files = fresh_files(entry);
   if (!files) {
     // Whoever comes second waits for the first, which costs no CPU.
-    const Lock lock(entry + ".lock");
+    const auto close = [](std::FILE* open) { std::fclose(open); };
+    const std::unique_ptr<std::FILE, decltype(close)> lock(
+        std::fopen((entry + ".lock").c_str(), "ae"));
+    if (lock) ::flock(fileno(lock.get()), LOCK_EX);
     if (files = fresh_files(entry); !files) {
       evict_oldest(folder);
       build(entry, includes, flags, overlay, sources);

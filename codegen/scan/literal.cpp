@@ -3,6 +3,7 @@
 #include <mainspring/error.hpp>
 
 #include <fmt/core.h>
+#include <boost/locale/utf.hpp>
 
 #include <charconv>
 #include <cmath>
@@ -57,13 +58,6 @@ std::optional<Value> with_suffix(const Token& token, Number number, std::string_
   return Duration(static_cast<Duration::rep>(count));
 }
 
-void append_utf8(std::string& text, std::uint32_t code) {
-  const int tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::uint32_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(leads[tail] | (code >> (6 * tail)));
-  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
-}
-
 // `rest` starts after the backslash.
 void take_escape(const Token& token, std::string_view& rest, std::string& text) {
   constexpr std::string_view letters = "abfnrtv\\'\"?";
@@ -88,13 +82,14 @@ void take_escape(const Token& token, std::string_view& rest, std::string& text) 
   const auto [end, error] =
       std::from_chars(digits.data(), digits.data() + digits.size(), code, octal ? 8 : 16);
   const auto used = static_cast<std::size_t>(end - digits.data());
-  const bool fits = unicode ? used == width && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF)
+  const bool fits = unicode ? used == width && boost::locale::utf::is_valid_codepoint(code)
                             : (octal || letter == 'x') && code <= 0xFF;
   if (error != std::errc() || !fits) {
     fail(token, "this string has a bad escape; a backslash itself is written \\\\");
   }
   rest.remove_prefix(used);
-  if (unicode) return append_utf8(text, code);
+  if (unicode)
+    return void(boost::locale::utf::utf_traits<char>::encode(code, std::back_inserter(text)));
   text += static_cast<char>(code);
 }
 

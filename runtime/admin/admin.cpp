@@ -42,7 +42,7 @@ class Service {
  public:
   Service(App& app, const AdminOptions& options)
       : options_(options),
-        server_(options),
+        server_(Server::listen(options)),
         subject_{app, std::make_shared<Recorder>([&app](std::string_view name) {
                    return app.find_job(name).has_value();
                  }),
@@ -53,24 +53,24 @@ class Service {
                ThreadPool(lane("admin-ctl-", 4, options.max_connections / 4)),
                ThreadPool(lane("admin-store-", 2, options.max_connections / 8))} {
     app.on_job_event([recorder = subject_.recorder](const JobEvent& e) { recorder->record(e); });
-    server_.start([this](Request request, const Server::Reply& reply) {
+    server_->start([this](Request request, const Server::Reply& reply) {
       try {
         dispatch(std::move(request), reply);
       } catch (const HttpError& error) {
         reply(error.response());
       } catch (const CallError&) {
-        reply(error_response(Status::unavailable, "too many such requests are waiting"));
+        reply(error_response(Status::service_unavailable, "too many such requests are waiting"));
       }
     });
   }
 
   Service(const Service&) = delete;
   ~Service() {
-    server_.stop();
+    server_->stop();
     for (ThreadPool& pool : lanes_) pool.stop(Queued::refuse);
   }
 
-  [[nodiscard]] const Server& server() const noexcept { return server_; }
+  [[nodiscard]] const Server& server() const noexcept { return *server_; }
 
  private:
   struct Work {
@@ -104,7 +104,7 @@ class Service {
   }
 
   const AdminOptions options_;
-  Server server_;
+  const std::unique_ptr<Server> server_;
   Subject subject_;
   /// By Lane.
   std::array<ThreadPool, 4> lanes_;

@@ -2,8 +2,9 @@
 
 #include "admin/forecast.hpp"
 #include "admin/json.hpp"
-#include "admin/url.hpp"
 #include "app/host.hpp"
+
+#include <fmt/core.h>
 
 #include <charconv>
 #include <ranges>
@@ -87,7 +88,7 @@ template <class Ask>
 auto ask_store(Subject& subject, Ask ask) {
   const auto store = find_store(subject.app);
   if (!store) throw HttpError(Status::not_found, "the App has no store");
-  return failing_as(Status::unavailable, [&] { return ask(*store); });
+  return failing_as(Status::service_unavailable, [&] { return ask(*store); });
 }
 
 const std::string& id_in(const Call& call) { return call.target.segments[2]; }
@@ -104,7 +105,7 @@ json::value now(Subject& subject) { return to_json(subject.app.clock().now()); }
 Response probe(Subject& subject, const Call&) {
   const Health::Level level = health_of(subject)->level;
   return json_response({{"status", to_string(level)}},
-                       level == Health::Level::down ? Status::unavailable : Status::ok);
+                       level == Health::Level::down ? Status::service_unavailable : Status::ok);
 }
 
 Response metrics(Subject& subject, const Call&) {
@@ -155,7 +156,7 @@ Response list_jobs(Subject& subject, const Call& call) {
 Response timeline(Subject& subject, const Call& call) {
   return page_of(subject, read_query(call, 10, max_timeline_jobs), [&](const Job& job) {
     const JobStatus status = job.status();
-    const auto runs = subject.recorder->watch(status).runs();
+    const auto runs = subject.recorder->watch(status).runs;
     const auto coming = status.next_run ? forecast(subject.app, job, status, History::max_runs)
                                         : std::vector<TimePoint>();
     json::object lane = to_json(status);
@@ -177,7 +178,7 @@ Response job_history(Subject& subject, const Call& call) {
   const Job job = job_of(subject, call);
   const History own = subject.recorder->watch(job.status());
   json::object body{
-      {"source", "process"}, {"runs", to_json(own.runs())}, {"errors", to_json(own.errors())}};
+      {"source", "process"}, {"runs", to_json(own.runs)}, {"errors", to_json(own.errors)}};
   const auto store = find_store(subject.app);
   try {
     const auto runs =
@@ -187,7 +188,7 @@ Response job_history(Subject& subject, const Call& call) {
       if (!past.error.empty()) shared.add_error(past.error, past.times.finished);
     }
     if (!runs.empty()) {
-      body = {{"source", "store"}, {"runs", to_json(runs)}, {"errors", to_json(shared.errors())}};
+      body = {{"source", "store"}, {"runs", to_json(runs)}, {"errors", to_json(shared.errors)}};
     }
   } catch (const Error& error) {
     body["store_error"] = to_json(error.what());
@@ -198,7 +199,7 @@ Response job_history(Subject& subject, const Call& call) {
 /// Makes a change, logs it, and answers with the job as it then is.
 template <class Change>
 Response control(Subject& subject, const Job& job, const std::string& action, Change change) {
-  if (!failing_as(Status::unavailable, [&] { return std::invoke(change, job); })) {
+  if (!failing_as(Status::service_unavailable, [&] { return std::invoke(change, job); })) {
     throw HttpError(Status::conflict,
                     fmt::format("{} was not {}: {}", quote(job.name()), action,
                                 subject.app.stop_token().stop_requested() ? "the App has stopped"
@@ -333,7 +334,7 @@ Response serve(const Endpoint& endpoint, Subject& subject, const Call& call) {
   } catch (const HttpError& error) {
     return error.response();
   } catch (...) {
-    return error_response(Status::internal_error, message_of(std::current_exception()));
+    return error_response(Status::internal_server_error, message_of(std::current_exception()));
   }
 }
 

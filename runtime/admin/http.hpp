@@ -2,6 +2,8 @@
 
 #include <mainspring/error.hpp>
 
+#include <boost/beast/http/status.hpp>
+
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,20 +11,7 @@
 
 namespace mainspring::detail::admin {
 
-enum class Status {
-  ok = 200,
-  bad_request = 400,
-  unauthorized = 401,
-  forbidden = 403,
-  not_found = 404,
-  method_not_allowed = 405,
-  conflict = 409,
-  content_too_large = 413,
-  headers_too_large = 431,
-  internal_error = 500,
-  unavailable = 503,
-  timeout = 504,
-};
+using Status = boost::beast::http::status;
 
 /// A header that was not sent is empty. HEAD arrives as GET.
 struct Request {

@@ -35,11 +35,12 @@ json::value to_json(const std::optional<T>& value) {
   return value ? json::value(to_json(*value)) : json::value();
 }
 
-template <class T>
-json::array to_json(const std::vector<T>& values) {
+template <class Values>
+  requires std::is_class_v<typename Values::value_type>
+json::array to_json(const Values& values) {
   json::array array;
   array.reserve(values.size());
-  for (const T& value : values) array.push_back(to_json(value));
+  for (const auto& value : values) array.push_back(to_json(value));
   return array;
 }
 

@@ -1,8 +1,9 @@
 #include "admin/options.hpp"
 
 #include "admin/server.hpp"
-#include "admin/url.hpp"
 #include "app/host.hpp"
+
+#include <fmt/core.h>
 
 #include <array>
 

@@ -26,74 +26,42 @@ void count(Totals& totals, const JobEvent& event) noexcept {
 }
 
 void note(History& history, const JobEvent& event) {
-  PastRun fresh{.scheduled = event.scheduled_time,
-                .started = event.time - event.duration,
-                .attempt = event.attempt};
-  if (event.kind == Kind::started) return history.add(fresh);
-
-  PastRun* known = history.find_running(event.scheduled_time, event.attempt);
-  // A run's end can overtake the news of its timeout, which must not bring it back to life.
-  if (!known && event.kind == Kind::timed_out) return;
-  PastRun& run = known ? *known : fresh;
+  const auto is_same = [&](const PastRun& run) {
+    return !run.duration && run.scheduled == event.scheduled_time && run.attempt == event.attempt;
+  };
+  const auto end = history.runs.end();
+  const auto known =
+      event.kind == Kind::started ? end : std::find_if(history.runs.begin(), end, is_same);
+  const bool is_new = known == end;
   if (event.kind == Kind::timed_out) {
-    run.result = RunResult::timed_out;
+    // A run's end can overtake the news of its timeout, which must not bring it back to life.
+    if (!is_new) known->result = RunResult::timed_out;
     return;
   }
+  if (is_new)
+    history.runs.push_front({.scheduled = event.scheduled_time,
+                             .started = event.time - event.duration,
+                             .attempt = event.attempt});
+  if (event.kind == Kind::started) return;
+  PastRun& run = is_new ? history.runs.front() : *known;
   run.duration = event.duration;
-  const bool timed_out = known && known->result == RunResult::timed_out;
-  run.result = event.error                     ? RunResult::failed
-               : timed_out                     ? RunResult::timed_out
-               : event.kind == Kind::postponed ? RunResult::postponed
-                                               : RunResult::succeeded;
-  if (!known) history.add(fresh);
-}
-
-template <class Counts>
-void add_to(Counts& sum, const Counts& part) {
-  std::ranges::transform(sum, part, sum.begin(), std::plus());
-}
-
-void add_to(Histogram& sum, const Histogram& part) {
-  add_to(sum.counts, part.counts);
-  sum.sum += part.sum;
+  run.result = event.error
+                   ? RunResult::failed
+                   : run.result.value_or(event.kind == Kind::postponed ? RunResult::postponed
+                                                                       : RunResult::succeeded);
 }
 
 }  // namespace
 
-std::size_t History::index_of_latest(std::size_t age) const noexcept {
-  return (added_ - 1 - age) % max_runs;
-}
-
-void History::add(const PastRun& run) {
-  if (runs_.size() < max_runs) runs_.emplace_back();
-  runs_[added_++ % max_runs] = run;
-}
-
-PastRun* History::find_running(TimePoint scheduled, int attempt) noexcept {
-  for (std::size_t age = 0; age < runs_.size(); ++age) {
-    PastRun& run = runs_[index_of_latest(age)];
-    if (!run.duration && run.scheduled == scheduled && run.attempt == attempt) return &run;
-  }
-  return nullptr;
-}
-
 void History::add_error(std::string_view message, TimePoint time) {
   PastError error{abridge(message, max_error_bytes), time};
-  const auto same = std::ranges::find(errors_, error.message, &PastError::message);
-  if (same != errors_.end()) {
+  const auto same = std::ranges::find(errors, error.message, &PastError::message);
+  if (same != errors.end()) {
     error.count += same->count;
-    errors_.erase(same);
+    errors.erase(same);
   }
-  if (errors_.size() == max_errors) errors_.pop_back();
-  errors_.insert(errors_.begin(), std::move(error));
-}
-
-std::vector<PastRun> History::runs() const {
-  std::vector<PastRun> latest_first(runs_.size());
-  for (std::size_t age = 0; age < runs_.size(); ++age) {
-    latest_first[age] = runs_[index_of_latest(age)];
-  }
-  return latest_first;
+  if (errors.size() == max_errors) errors.pop_back();
+  errors.insert(errors.begin(), std::move(error));
 }
 
 void Histogram::add(Duration value) noexcept {
@@ -134,12 +102,13 @@ History& Recorder::wanted_history(Shard& shard, std::string_view name) {
 
 void Recorder::record(const JobEvent& event) {
   if (event.kind == Kind::late) return;
+  std::unique_lock counting(totals_mutex_);
+  count(totals_, event);
+  counting.unlock();
+  if (event.kind == Kind::skipped) return;
   const std::string message = event.error ? message_of(event.error) : std::string();
   Shard& shard = shard_of(event.job);
   const std::lock_guard lock(shard.mutex);
-  count(shard.totals, event);
-  if (event.kind == Kind::skipped) return;
-
   History* history =
       event.error ? &wanted_history(shard, event.job) : history_if_room(shard, event);
   if (!history) return;
@@ -155,24 +124,11 @@ History Recorder::watch(const JobStatus& job) {
   // While a run goes on, its end may be in the status already and still on its way here.
   if (is_new && job.last_run && job.running == 0) {
     const auto& [scheduled, started, finished] = *job.last_run;
-    history.add({scheduled, started, finished - started, job.last_result});
+    history.runs.push_front({scheduled, started, finished - started, job.last_result});
     if (job.last_result == RunResult::failed || job.last_result == RunResult::timed_out)
       history.add_error(job.last_error, finished);
   }
   return history;
-}
-
-Totals Recorder::totals() const {
-  Totals sum;
-  for (const Shard& shard : shards_) {
-    const std::lock_guard lock(shard.mutex);
-    add_to(sum.lateness, shard.totals.lateness);
-    add_to(sum.duration, shard.totals.duration);
-    add_to(sum.skipped, shard.totals.skipped);
-    sum.failures += shard.totals.failures;
-    sum.timeouts += shard.totals.timeouts;
-  }
-  return sum;
 }
 
 }  // namespace mainspring::detail::admin

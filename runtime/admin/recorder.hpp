@@ -3,6 +3,8 @@
 #include <mainspring/job.hpp>
 #include "app/host.hpp"
 
+#include <boost/circular_buffer.hpp>
+
 #include <array>
 #include <mutex>
 #include <unordered_map>
@@ -28,29 +30,16 @@ struct PastError {
   std::uint64_t count = 1;
 };
 
-/// A job's latest runs and its latest distinct errors.
-class History {
- public:
+/// A job's latest runs and its latest distinct errors. Both have the latest first.
+struct History {
   static constexpr std::size_t max_runs = 120;
   static constexpr std::size_t max_errors = 10;
   static constexpr std::size_t max_error_bytes = 1000;
 
-  void add(const PastRun& run);
-  /// The same attempt, if it is here and still going.
-  PastRun* find_running(TimePoint scheduled, int attempt) noexcept;
   void add_error(std::string_view message, TimePoint time);
 
-  /// Both have the latest first.
-  [[nodiscard]] std::vector<PastRun> runs() const;
-  [[nodiscard]] const std::vector<PastError>& errors() const noexcept { return errors_; }
-
- private:
-  [[nodiscard]] std::size_t index_of_latest(std::size_t age) const noexcept;
-
-  /// A ring.
-  std::vector<PastRun> runs_;
-  std::size_t added_ = 0;
-  std::vector<PastError> errors_;
+  boost::circular_buffer_space_optimized<PastRun> runs{max_runs};
+  std::vector<PastError> errors;
 };
 
 struct Histogram {
@@ -86,7 +75,10 @@ class Recorder {
   void record(const JobEvent& event);
   /// The job's history, which is kept from now on if it was not.
   [[nodiscard]] History watch(const JobStatus& job);
-  [[nodiscard]] Totals totals() const;
+  [[nodiscard]] Totals totals() const {
+    const std::lock_guard lock(totals_mutex_);
+    return totals_;
+  }
 
  private:
   static constexpr std::size_t shard_count = 16;
@@ -100,10 +92,9 @@ class Recorder {
     /// The shard's `wants` when the job last failed or was looked at.
     std::uint64_t wanted = 0;
   };
-  /// Jobs are spread over these by name, so that their threads seldom meet.
+  /// Histories are spread over these by name, which keeps each search for room short.
   struct alignas(cache_line) Shard {
-    mutable std::mutex mutex;
-    Totals totals;
+    std::mutex mutex;
     std::unordered_map<std::string, Entry, NameHash, std::equal_to<>> entries;
     std::uint64_t wants = 0;
     TimePoint swept{};
@@ -116,6 +107,8 @@ class Recorder {
 
   const std::function<bool(std::string_view)> exists_;
   std::array<Shard, shard_count> shards_;
+  mutable AdaptiveMutex totals_mutex_;
+  Totals totals_;
 };
 
 }  // namespace mainspring::detail::admin

@@ -40,11 +40,11 @@ std::string authority(const tcp::endpoint& endpoint) {
 
 std::optional<Response> refusal_for(const error_code& error) {
   if (error == http::error::body_limit) {
-    return error_response(Status::content_too_large,
+    return error_response(Status::payload_too_large,
                           fmt::format("a request's body may have {} bytes", max_body_bytes));
   }
   if (error == http::error::header_limit || error == http::error::buffer_overflow) {
-    return error_response(Status::headers_too_large,
+    return error_response(Status::request_header_fields_too_large,
                           fmt::format("a request's headers may have {} bytes", max_header_bytes));
   }
   const bool is_http = error.category() == make_error_code(http::error::end_of_stream).category();
@@ -52,16 +52,22 @@ std::optional<Response> refusal_for(const error_code& error) {
   return error_response(Status::bad_request, "this is not an HTTP request: " + error.message());
 }
 
-}  // namespace
+class Connection;
 
-class Server::Listener {
+class Listener final : public Server {
  public:
   using Connections = std::list<std::shared_ptr<Connection>>;
 
   explicit Listener(const AdminOptions& options);
-  void start(Handler handler);
-  void stop() noexcept;
-  [[nodiscard]] const tcp::endpoint& endpoint() const noexcept { return endpoint_; }
+  ~Listener() override { stop(); }
+
+  void start(Handler handler) override;
+  void stop() noexcept override;
+  [[nodiscard]] std::uint16_t port() const noexcept override { return endpoint_.port(); }
+  [[nodiscard]] std::string url() const override {
+    if (!endpoint_.address().is_unspecified()) return "http://" + authority(endpoint_);
+    return fmt::format("http://{}:{}", endpoint_.address().is_v6() ? "[::1]" : "127.0.0.1", port());
+  }
 
  private:
   friend class Connection;
@@ -82,7 +88,7 @@ class Server::Listener {
 };
 
 /// Reads a request, waits for its answer and writes that, each within the timeout.
-class Server::Connection : public std::enable_shared_from_this<Connection> {
+class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Listener& listener, tcp::socket socket)
       : listener_(listener), socket_(std::move(socket)), deadline_(listener.loop_) {}
@@ -117,9 +123,9 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 
   void time_out() {
     if (phase_ != Phase::answering) return close();
-    write(error_response(Status::timeout, "no answer within " +
-                                              format_duration(listener_.timeout_) +
-                                              "; a change may still take effect"));
+    write(error_response(Status::gateway_timeout, "no answer within " +
+                                                      format_duration(listener_.timeout_) +
+                                                      "; a change may still take effect"));
   }
 
   void read() {
@@ -143,7 +149,8 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     enter(Phase::answering);
     auto& message = parser_->get();
     // The reply holds no owner, so that a connection is only ever destroyed on this thread.
-    Reply reply = [&loop = listener_.loop_, weak = weak_from_this(), step = step_](Response made) {
+    Server::Reply reply = [&loop = listener_.loop_, weak = weak_from_this(),
+                           step = step_](Response made) {
       asio::post(loop, [weak, step, response = std::move(made)]() mutable {
         const auto self = weak.lock();
         if (!self || self->phase_ != Phase::answering || self->step_ != step) return;
@@ -162,7 +169,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   void write(Response response) {
     enter(Phase::writing);
     message_ = {};
-    message_.result(static_cast<unsigned>(response.status));
+    message_.result(response.status);
     message_.set(http::field::content_type, response.content_type);
     message_.set(http::field::cache_control, "no-store");
     message_.set("X-Content-Type-Options", "nosniff");
@@ -210,7 +217,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   bool is_head_ = false;
 };
 
-Server::Listener::Listener(const AdminOptions& options)
+Listener::Listener(const AdminOptions& options)
     : timeout_(options.request_timeout),
       max_connections_(options.max_connections),
       endpoint_(asio::ip::make_address(options.address), options.port) {
@@ -227,7 +234,7 @@ Server::Listener::Listener(const AdminOptions& options)
   }
 }
 
-void Server::Listener::start(Handler handler) {
+void Listener::start(Handler handler) {
   handler_ = std::move(handler);
   accept();
   thread_ = std::thread([this] {
@@ -242,7 +249,7 @@ void Server::Listener::start(Handler handler) {
   });
 }
 
-void Server::Listener::stop() noexcept {
+void Listener::stop() noexcept {
   loop_.stop();
   if (thread_.joinable()) thread_.join();
   [[maybe_unused]] error_code ignored;
@@ -250,7 +257,7 @@ void Server::Listener::stop() noexcept {
   while (!connections_.empty()) connections_.front()->close();
 }
 
-void Server::Listener::accept() {
+void Listener::accept() {
   acceptor_.async_accept([this](error_code error, tcp::socket socket) {
     if (!error) {
       accept();
@@ -263,7 +270,7 @@ void Server::Listener::accept() {
 }
 
 // Stalled clients give way to new ones, so that they cannot shut a probe or an operator out.
-void Server::Listener::admit(tcp::socket socket) {
+void Listener::admit(tcp::socket socket) {
   if (connections_.size() >= max_connections_) {
     const auto silent = std::ranges::find_if(connections_, &Connection::waits_for_client);
     if (silent == connections_.end()) return;
@@ -275,21 +282,10 @@ void Server::Listener::admit(tcp::socket socket) {
   std::make_shared<Connection>(*this, std::move(socket))->open();
 }
 
-Server::Server(const AdminOptions& options) : listener_(std::make_unique<Listener>(options)) {}
-Server::~Server() { stop(); }
+}  // namespace
 
-void Server::start(Handler handler) { listener_->start(std::move(handler)); }
-void Server::stop() noexcept { listener_->stop(); }
-std::uint16_t Server::port() const noexcept { return listener_->endpoint().port(); }
-
-std::string Server::url() const {
-  tcp::endpoint endpoint = listener_->endpoint();
-  if (endpoint.address().is_unspecified()) {
-    endpoint.address(endpoint.address().is_v6()
-                         ? asio::ip::address(asio::ip::address_v6::loopback())
-                         : asio::ip::address(asio::ip::address_v4::loopback()));
-  }
-  return "http://" + authority(endpoint);
+std::unique_ptr<Server> Server::listen(const AdminOptions& options) {
+  return std::make_unique<Listener>(options);
 }
 
 bool is_ip_address(const std::string& text) {

@@ -15,23 +15,16 @@ class Server {
   /// Runs on the server's thread, so it must not block.
   using Handler = std::function<void(Request, Reply)>;
 
-  /// Listens. Throws Error.
-  explicit Server(const AdminOptions& options);
-  Server(const Server&) = delete;
-  ~Server();
+  /// Throws Error.
+  static std::unique_ptr<Server> listen(const AdminOptions& options);
+  virtual ~Server() = default;
 
-  void start(Handler handler);
+  virtual void start(Handler handler) = 0;
   /// Closes every socket. The handler is not called after this returns.
-  void stop() noexcept;
+  virtual void stop() noexcept = 0;
 
-  [[nodiscard]] std::uint16_t port() const noexcept;
-  [[nodiscard]] std::string url() const;
-
- private:
-  class Listener;
-  class Connection;
-
-  std::unique_ptr<Listener> listener_;
+  [[nodiscard]] virtual std::uint16_t port() const noexcept = 0;
+  [[nodiscard]] virtual std::string url() const = 0;
 };
 
 bool is_ip_address(const std::string& text);

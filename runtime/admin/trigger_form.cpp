@@ -1,12 +1,7 @@
 #include "admin/trigger_form.hpp"
 
-#include <array>
-
 namespace mainspring::detail::admin {
 namespace {
-
-constexpr auto trigger_keys = std::to_array<std::string_view>(
-    {"cron", "zone", "dialect", "fixed_rate", "fixed_delay", "initial_delay"});
 
 void check_field(const Setting& field) {
   const std::string key = snake_case(field.key);
@@ -35,7 +30,7 @@ Trigger read_trigger_form(std::span<const Setting> fields, const Trigger& curren
   }
   try {
     Trigger trigger = read_job_spec(fields).trigger;
-    if (!std::holds_alternative<Trigger::Cron>(trigger.rule())) return trigger;
+    if (!is<Trigger::Cron>(trigger)) return trigger;
     return override_job_spec({.name = {}, .trigger = current, .options = {}}, fields).trigger;
   } catch (const Error& error) {
     throw FormError(error.what());

@@ -26,11 +26,4 @@ inline std::string job_id(std::string_view name) {
   return percent_encode(name) + (name == "." || name == ".." ? "!" : "");
 }
 
-/// Removes and returns the front of `text`, up to the first `separator` or the end.
-inline std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view taken = take_while(text, [&](char c) { return c != separator; });
-  take(text, separator);
-  return taken;
-}
-
 }  // namespace mainspring::detail::admin

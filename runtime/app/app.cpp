@@ -61,19 +61,15 @@ void App::remove_object(const void* identity) { core().remove(identity); }
 void App::remove(std::string_view instance) { core().remove(instance); }
 void App::use(std::shared_ptr<PostProcessor> processor) { core().use(std::move(processor)); }
 
-void App::around(Interceptor interceptor) {
-  if (!interceptor) throw Error("around needs a function");
-  core().around({{}, std::make_shared<Interceptor>(std::move(interceptor))});
-}
+void App::around(Interceptor interceptor) { core().around({}, std::move(interceptor)); }
 
 void App::around(std::string attribute, Interceptor interceptor) {
-  if (!interceptor) throw Error("around needs a function");
   if (attribute.find("::") == std::string::npos) {
     throw Error(
         "around needs an attribute of your own with its namespace, such as \"shop::timed\", not '" +
         attribute + "'");
   }
-  core().around({std::move(attribute), std::make_shared<Interceptor>(std::move(interceptor))});
+  core().around(std::move(attribute), std::move(interceptor));
 }
 
 Job App::schedule(std::string name, Trigger trigger, JobBody body, JobOptions options) {
@@ -106,12 +102,11 @@ void App::resume_all() { std::ranges::for_each(jobs(), &Job::resume); }
 void App::cancel_all() { std::ranges::for_each(jobs(), &Job::cancel); }
 
 void App::add_calendar(std::string name, Calendar calendar) {
-  core().locked(
-      [&] { core().services().job_registry.add_calendar(std::move(name), std::move(calendar)); });
+  core().locked([&] { core().services().job_registry.add_calendar(name, std::move(calendar)); });
 }
+
 void App::add_trigger(std::string name, Trigger trigger) {
-  core().locked(
-      [&] { core().services().job_registry.add_trigger(std::move(name), std::move(trigger)); });
+  core().locked([&] { core().services().job_registry.add_trigger(name, std::move(trigger)); });
 }
 
 const CallSite& App::site(std::string_view executor) {
@@ -156,7 +151,7 @@ void App::on_run_event(JobListener listener) {
 }
 
 void App::add_error_handler(std::string name, ErrorHandler handler) {
-  core().add_error_handler(std::move(name), std::move(handler));
+  core().add_error_handler(name, handler);
 }
 void App::log(LogLevel level, std::string_view text) const noexcept {
   core_->services().tracker.reporter.log(level, text);

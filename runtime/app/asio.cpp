@@ -2,7 +2,6 @@
 #include <mainspring/asio.hpp>
 
 #include "execute/adapter.hpp"
-#include "execute/asio_clock.hpp"
 #include "execute/serial.hpp"
 #include "execute/this_thread.hpp"
 #include "invoke/coroutine_run.hpp"
@@ -94,8 +93,6 @@ void note_awaited(const std::shared_ptr<FutureCore>& state) {
 }
 
 }  // namespace detail
-
-std::shared_ptr<Clock> on(asio::io_context& loop) { return detail::clock_on(loop); }
 
 std::shared_ptr<Executor> asio_executor(asio::any_io_executor executor) {
   if (!executor) throw Error("asio_executor needs an executor, not an empty one");

@@ -102,7 +102,8 @@ void BuiltInProcessor::process(Object& object) {
   for (const Method& method : object.type().methods) {
     if (!method.site) continue;
     const Annotation* async = method.annotation("async");
-    CallSite site = async ? open_site(object, method, *async) : managed.open_inline_site(method);
+    CallSite site = async ? open_site(object, method, *async)
+                          : CallSite(managed.make_endpoint(object.name_of(method)));
     Endpoint::of(site).chain = managed.chain_of(method);
     method.site(object.address()) = std::move(site);
   }

@@ -34,7 +34,7 @@ AppCore::~AppCore() {
   // Calls through an object that outlives the App must not reach handlers that may not.
   tracker_.reporter.flush();
   tracker_.reporter.set_clock(nullptr);
-  tracker_.give_call_errors_to({});
+  tracker_.call_reporter.on_error({});
   tracker_.reporter.on_error({});
   tracker_.reporter.on_log({});
   environment_->events.job_listeners.clear();
@@ -51,7 +51,7 @@ void AppCore::adopt(const AnyObject& erased, std::shared_ptr<void> owner, Instan
     throw Error("cannot add " + object->qualify(object->type().name) + ": the App has stopped",
                 ErrorCode::wrong_state);
   }
-  interceptors_.check(object->type());
+  check_wrappers(object->type(), interceptors_);
   objects_.add(object);
   try {
     for (const auto& processor : processors()) object->process(*processor);
@@ -89,13 +89,15 @@ void AppCore::retire(const std::shared_ptr<ManagedObject>& object) noexcept {
   removals_.finish(object, !is_own_thread() && !inside_loop());
 }
 
-void AppCore::around(Interceptors::Entry entry) {
+void AppCore::around(std::string attribute, Interceptor interceptor) {
+  if (!interceptor) throw Error("around needs a function");
+  Around entry{std::move(attribute), std::make_shared<Interceptor>(std::move(interceptor))};
   const std::lock_guard lock(mutex_);
   const Objects all = objects();
   for (const auto& object : all) entry.check(object->type());
   for (const auto& object : all) object->link(entry);
   entry.link(environment_->chain);
-  interceptors_.add(std::move(entry));
+  interceptors_.push_back(std::move(entry));
   environment_->is_observed = true;
 }
 
@@ -149,7 +151,7 @@ void AppCore::take_back(const std::shared_ptr<PostProcessor>& processor) noexcep
 }
 
 void AppCore::connect_scheduler() {
-  // The timer is a thread, so from here on the App has had work: see ForkGuard.
+  // The timer is a thread, so from here on the App has had work: see `is_forked`.
   tracker_.in_flight.enter();
   tracker_.in_flight.leave();
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/built_in_processors.hpp"
-#include "app/fork_guard.hpp"
 #include "app/object_registry.hpp"
 #include "app/shutdown.hpp"
 
@@ -27,7 +26,7 @@ class AppCore {
   [[nodiscard]] Objects objects() const {
     return locked([&] { return objects_.all(); });
   }
-  void around(Interceptors::Entry entry);
+  void around(std::string attribute, Interceptor interceptor);
   void use(std::shared_ptr<PostProcessor> processor);
   [[nodiscard]] Processors processors() const {
     return locked([&] { return processors_; });
@@ -40,7 +39,7 @@ class AppCore {
     return work();
   }
   void reload(Config config);
-  void add_error_handler(std::string name, ErrorHandler handler);
+  void add_error_handler(const std::string& name, const ErrorHandler& handler);
 
   void start();
   /// Whether `start` has been called.
@@ -77,11 +76,10 @@ class AppCore {
   const std::shared_ptr<Clock> clock_;
   const std::shared_ptr<RunEnvironment> environment_ = std::make_shared<RunEnvironment>(*clock_);
   WorkTracker& tracker_ = environment_->tracker;
-  const ForkGuard fork_guard_{tracker_};
   const std::shared_ptr<Scheduler> scheduler_ = std::make_shared<Scheduler>(environment_);
   Executors executors_;
   JobRegistry job_registry_;
-  Interceptors interceptors_;
+  std::vector<Around> interceptors_;
   const Services services_;
   /// Threads for waiting, where the caller must not: a stop, and a removal from inside.
   ThreadPool helpers_;

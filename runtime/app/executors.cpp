@@ -88,8 +88,7 @@ void Executors::add(std::string name, std::shared_ptr<Executor> executor) {
 
 void Executors::set_default(Purpose purpose, std::string name) {
   const std::lock_guard lock(mutex_);
-  if (!named_.contains(name))
-    throw Error(no_such("executor", name, names_in(named_)), ErrorCode::not_found);
+  look_up(named_, "executor", {name, {}});
   Default& current = defaults_[purpose];
   if (current.is_configured) return;
   if (current.is_used && current.choice.name != name) {
@@ -99,19 +98,13 @@ void Executors::set_default(Purpose purpose, std::string name) {
   current.choice = {std::move(name), {}};
 }
 
-Executors::Named& Executors::use(std::string_view name, std::string_view where) {
-  if (name.empty()) return use(Purpose::calls);
-  const auto found = named_.find(name);
-  if (found == named_.end()) {
-    fail_at(where,
-            no_such("executor", name, names_in(named_),
-                    "add it with app.add_executor, or in the configuration"),
-            ErrorCode::not_found);
-  }
-  Named& named = found->second;
+Executors::Named& Executors::use(const Reference& wanted) {
+  if (wanted.name.empty()) return use(Purpose::calls);
+  Named& named =
+      look_up(named_, "executor", wanted, "add it with app.add_executor, or in the configuration");
   if (!named.route) {
     named.route =
-        std::make_shared<Endpoint>("submit(" + found->first + ")", environment_, named.executor);
+        std::make_shared<Endpoint>("submit(" + wanted.name + ")", environment_, named.executor);
     named.site = CallSite(named.route);
   }
   return named;
@@ -119,7 +112,7 @@ Executors::Named& Executors::use(std::string_view name, std::string_view where) 
 
 Executors::Named& Executors::use(Purpose purpose) {
   Default& chosen = defaults_[purpose];
-  Named& named = use(chosen.choice.name, chosen.choice.where);
+  Named& named = use(chosen.choice);
   chosen.is_used = true;
   return named;
 }
@@ -128,12 +121,12 @@ std::shared_ptr<Executor> Executors::get(std::string_view name) { return route(n
 
 const CallSite& Executors::site(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  return use(name).site;
+  return use({std::string(name), {}}).site;
 }
 
 std::shared_ptr<Route> Executors::route(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  return use(name).route;
+  return use({std::string(name), {}}).route;
 }
 
 std::string Executors::default_name(Purpose purpose) {
@@ -143,28 +136,22 @@ std::string Executors::default_name(Purpose purpose) {
 }
 
 void Executors::warn_of_misspelt() const {
-  std::vector<std::string> warnings;
-  std::unique_lock lock(mutex_);
-  for (const auto& [name, named] : named_) {
-    if (named.origin != Origin::configuration || named.route) continue;
-    std::vector<std::string_view> others;
-    for (const auto& [other, its] : named_) {
-      if (its.origin != Origin::configuration) others.emplace_back(other);
-    }
-    if (const std::string suggestion = did_you_mean(name, others); !suggestion.empty()) {
-      warnings.push_back(fmt::format("nothing uses the executor '{}'{}", name, suggestion));
-    }
+  ByName<Named> others = snapshot();
+  const auto is_configured = [](const auto& entry) {
+    return entry.second.origin == Origin::configuration;
+  };
+  std::erase_if(others, is_configured);
+  for (const auto& [name, named] : snapshot()) {
+    const std::string suggestion = did_you_mean(name, names_in(others));
+    if (named.origin != Origin::configuration || named.route || suggestion.empty()) continue;
+    environment_->tracker.reporter.log(
+        LogLevel::warning, fmt::format("nothing uses the executor '{}'{}", name, suggestion));
   }
-  lock.unlock();
-  for (const std::string& text : warnings)
-    environment_->tracker.reporter.log(LogLevel::warning, text);
 }
 
 std::vector<std::pair<std::string, ExecutorStats>> Executors::stats() const {
   std::vector<std::pair<std::string, ExecutorStats>> all;
-  const std::lock_guard lock(mutex_);
-  all.reserve(named_.size());
-  for (const auto& [name, named] : named_) all.emplace_back(name, named.executor->stats());
+  for (const auto& [name, named] : snapshot()) all.emplace_back(name, named.executor->stats());
   return all;
 }
 
@@ -173,19 +160,20 @@ bool Executors::are_settled() const {
   const WorkTracker& tracker = environment_->tracker;
   if (tracker.idle()) return true;
   const auto look = [&]() -> std::optional<std::array<std::uint64_t, 4>> {
-    const WorkTracker::Parking parking = tracker.parking();
+    const Probes::Tally parking = tracker.parked.tally();
     std::uint64_t running = 0, completed = 0;
-    for (const auto& [origin, executor] : snapshot()) {
+    for (const auto& [name, named] : snapshot()) {
+      const std::shared_ptr<Executor>& executor = named.executor;
       const ExecutorStats stats = executor->stats();
       if (stats.queued != 0 && stats.running < std::max<std::size_t>(1, stats.max_threads))
         return {};
       const bool keeps_stats = Pool::behind(*executor) || dynamic_cast<Adapter*>(executor.get()) ||
                                dynamic_cast<InlineExecutor*>(executor.get());
-      if (!keeps_stats && parking.blocked == 0) return {};
+      if (!keeps_stats && parking.unmet == 0) return {};
       running += stats.running;
       completed += stats.completed;
     }
-    if (running > parking.blocked) return {};
+    if (running > parking.unmet) return {};
     return {{tracker.in_flight.entered(), tracker.in_flight.left(), parking.epoch, completed}};
   };
   const auto first = look();
@@ -194,36 +182,32 @@ bool Executors::are_settled() const {
 
 std::vector<std::shared_ptr<Endpoint>> Executors::endpoints() const {
   std::vector<std::shared_ptr<Endpoint>> all;
-  const std::lock_guard lock(mutex_);
-  for (const auto& [name, named] : named_) {
+  for (const auto& [name, named] : snapshot()) {
     if (named.route) all.push_back(named.route);
   }
   return all;
 }
 
-std::vector<std::pair<Executors::Origin, std::shared_ptr<Executor>>> Executors::snapshot() const {
-  std::vector<std::pair<Origin, std::shared_ptr<Executor>>> all;
+ByName<Executors::Named> Executors::snapshot() const {
   const std::lock_guard lock(mutex_);
-  all.reserve(named_.size());
-  for (const auto& [name, named] : named_) all.emplace_back(named.origin, named.executor);
-  return all;
+  return named_;
+}
+
+Pool* Executors::Named::own_pool() const noexcept {
+  return origin == Origin::user ? nullptr : Pool::behind(*executor);
 }
 
 void Executors::refuse_queued() {
-  for (const auto& [origin, executor] : snapshot()) {
-    if (auto* adapter = dynamic_cast<Adapter*>(executor.get())) {
+  for (const auto& [name, named] : snapshot()) {
+    if (auto* adapter = dynamic_cast<Adapter*>(named.executor.get()))
       adapter->refuse_queued(Refusal::shut_down);
-    } else if (Pool* pool = Pool::behind(*executor); pool && origin != Origin::user) {
-      pool->refuse_queued(Refusal::shut_down);
-    }
+    if (Pool* pool = named.own_pool()) pool->refuse_queued(Refusal::shut_down);
   }
 }
 
 void Executors::release_threads() {
-  for (const auto& [origin, executor] : snapshot()) {
-    if (Pool* pool = Pool::behind(*executor); pool && origin != Origin::user) {
-      pool->release_threads();
-    }
+  for (const auto& [name, named] : snapshot()) {
+    if (Pool* pool = named.own_pool()) pool->release_threads();
   }
 }
 

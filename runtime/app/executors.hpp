@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/names.hpp"
-#include "config/app_settings.hpp"
 #include "invoke/endpoint.hpp"
 
 namespace mainspring::detail {
@@ -46,6 +45,8 @@ class Executors {
     /// Set by the first use.
     std::shared_ptr<Endpoint> route{};
     CallSite site{};
+
+    [[nodiscard]] Pool* own_pool() const noexcept;
   };
 
   struct Default {
@@ -55,9 +56,9 @@ class Executors {
   };
 
   void put(std::string name, Origin origin, std::shared_ptr<Executor> executor);
-  Named& use(std::string_view name, std::string_view where = {});
+  Named& use(const Reference& wanted);
   Named& use(Purpose purpose);
-  [[nodiscard]] std::vector<std::pair<Origin, std::shared_ptr<Executor>>> snapshot() const;
+  [[nodiscard]] ByName<Named> snapshot() const;
 
   const std::shared_ptr<RunEnvironment> environment_;
   const Config config_;

@@ -6,8 +6,6 @@
 #include "base/text.hpp"
 #include "config/app_settings.hpp"
 #include "config/job_spec.hpp"
-#include "invoke/execution.hpp"
-#include "jobs/job_machine.hpp"
 #include "schedule/delegate.hpp"
 
 namespace mainspring::detail {
@@ -26,16 +24,8 @@ class Host {
   /// Makes a store own the cluster's jobs and the durable calls. Throws Error.
   void set_store(std::shared_ptr<Delegate> delegate, BindDurable bind) const;
 
-  [[nodiscard]] JobPolicy policy_of(const Job& job) const;
-  [[nodiscard]] bool is_cancelled(const Job& job) const;
+  [[nodiscard]] JobRunner& jobs() const noexcept;
   [[nodiscard]] std::shared_ptr<Executor> executor_of(const JobPolicy& policy) const;
-  void launch(const Job& job, std::shared_ptr<Launch> launch) const;
-  /// Calls `ask`, which asks the job's custom trigger, unless the job is cancelled. Reports what it
-  /// throws.
-  void ask_trigger(const Job& job, const std::function<void()>& ask) const;
-  /// A finished job that has no handle but the store's may be cancelled: see `max_finished_jobs`.
-  void set_finished(const Job& job, bool has_finished) const;
-  void report(const Job& job, const JobEffect& effect) const;
 
   [[nodiscard]] static std::shared_ptr<Executor> executor_of(const CallSite& site) noexcept;
   [[nodiscard]] static RunOptions options_of(const CallSite& site) noexcept;

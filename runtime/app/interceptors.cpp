@@ -14,7 +14,7 @@ bool lists(std::span<const std::string_view> names, std::string_view name) {
 
 }  // namespace
 
-void Interceptors::Entry::check(const reflect::Class& type) const {
+void Around::check(const reflect::Class& type) const {
   if (attribute.empty() || lists(type.wrappers, attribute)) return;
   const std::string_view scope = std::string_view(attribute).substr(0, attribute.find(':') + 1);
   const bool is_concerned =
@@ -30,7 +30,7 @@ void Interceptors::Entry::check(const reflect::Class& type) const {
               ErrorCode::not_found);
 }
 
-void Interceptors::Entry::link(Chain& chain) const {
+void Around::link(Chain& chain) const {
   if (attribute.empty()) return void(chain.links.append({interceptor, nullptr, true}));
   if (!chain.method) return;
   for (const reflect::Annotation& annotation : chain.method->annotations) {
@@ -38,12 +38,12 @@ void Interceptors::Entry::link(Chain& chain) const {
   }
 }
 
-void Interceptors::check(const reflect::Class& type) const {
-  for (const Entry& entry : entries_) entry.check(type);
+void check_wrappers(const reflect::Class& type, const std::vector<Around>& all) {
+  for (const Around& around : all) around.check(type);
   for (const reflect::Method& method : type.methods) {
     for (const reflect::Annotation& annotation : method.annotations) {
       if (!lists(type.wrappers, annotation.name) ||
-          std::ranges::count(entries_, annotation.name, &Entry::attribute) != 0)
+          std::ranges::count(all, annotation.name, &Around::attribute) != 0)
         continue;
       fail_at(place_of(annotation),
               fmt::format("{0}::{1} is [[{2}]], which has no interceptor; call app.around(\"{2}\", "

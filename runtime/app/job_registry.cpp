@@ -11,8 +11,6 @@ bool same(const Trigger& a, const Trigger& b) {
   return custom_a && custom_b ? custom_a->next == custom_b->next : a.text() == b.text();
 }
 
-bool is_cancelled(const Job& job) { return job.status().state == JobState::cancelled; }
-
 Object::Plan fixed_plan(Schedule schedule) {
   return [held = std::move(schedule)](const Config&) { return held; };
 }
@@ -54,31 +52,11 @@ JobRegistry::Rules JobRegistry::make_rules(Config config, AppSettings settings) 
   return rules;
 }
 
-void JobRegistry::add_calendar(std::string name, Calendar calendar) {
-  if (calendars_.contains(name))
-    throw Error("there is already a calendar named '" + name + "'", ErrorCode::name_taken);
-  calendars_.emplace(std::move(name), std::make_shared<const Calendar>(std::move(calendar)));
-}
-
-void JobRegistry::add_trigger(std::string name, Trigger trigger) {
-  if (triggers_.contains(name))
-    throw Error("there is already a trigger named '" + name + "'", ErrorCode::name_taken);
-  triggers_.emplace(std::move(name), std::move(trigger));
-}
-
 Schedule JobRegistry::overridden(Schedule schedule, const JobSettings& entry) const {
   JobSpec spec =
       override_job_spec({{}, schedule.trigger, schedule.options, schedule.zone}, entry.settings);
-  if (entry.trigger) {
-    const auto found = triggers_.find(entry.trigger->name);
-    if (found != triggers_.end()) {
-      spec.trigger = found->second;
-    } else if (triggers_complete_) {
-      fail_at(entry.trigger->where,
-              no_such("trigger", entry.trigger->name, names_in(triggers_), "use app.add_trigger"),
-              ErrorCode::not_found);
-    }
-  }
+  if (entry.trigger && (triggers_complete_ || triggers_.contains(entry.trigger->name)))
+    spec.trigger = look_up(triggers_, "trigger", *entry.trigger, "use app.add_trigger");
   if (!entry.enabled) {
     spec.trigger = {};
     spec.options.run_at_start = false;
@@ -93,12 +71,8 @@ JobPolicy JobRegistry::policy_for(JobOptions options, const Declaration* declara
   if (const std::string& name = policy.options.calendar; !name.empty()) {
     auto known = rules.calendars;
     known.insert(calendars_.begin(), calendars_.end());
-    if (!known.contains(name)) {
-      throw Error(no_such("calendar", name, names_in(known),
-                          "declare it as [calendars.NAME] or with app.add_calendar"),
-                  ErrorCode::not_found);
-    }
-    policy.calendar = known[name];
+    policy.calendar = look_up(known, "calendar", {name, {}},
+                              "declare it as [calendars.NAME] or with app.add_calendar");
   }
   if (declaration && declaration->serial_route) {
     policy.route = declaration->serial_route(policy.options.executor);
@@ -164,7 +138,7 @@ Job JobRegistry::add(std::string name, Schedule schedule, JobBody body) {
     return add({.name = std::move(name),
                 .plan = fixed_plan({schedule.trigger, policy.options}),
                 .body = std::move(body),
-                .is_one_shot = std::holds_alternative<Trigger::Once>(schedule.trigger.rule())});
+                .is_one_shot = is<Trigger::Once>(schedule.trigger)});
   }
   return scheduler_.add(std::move(name), std::move(schedule.trigger), std::move(body),
                         std::move(policy));
@@ -172,7 +146,7 @@ Job JobRegistry::add(std::string name, Schedule schedule, JobBody body) {
 
 void JobRegistry::forget(const Job& job) {
   const auto registration = registrations_.find(job.name());
-  if (registration != registrations_.end() && is_cancelled(registration->second.job))
+  if (registration != registrations_.end() && scheduler_.is_cancelled(registration->second.job))
     registrations_.erase(registration);
 }
 

@@ -31,8 +31,12 @@ class JobRegistry {
   [[nodiscard]] const Config& config() const noexcept { return rules_.config; }
   [[nodiscard]] const AppSettings& settings() const noexcept { return rules_.settings; }
 
-  void add_calendar(std::string name, Calendar calendar);
-  void add_trigger(std::string name, Trigger trigger);
+  void add_calendar(const std::string& name, Calendar calendar) {
+    add_named(calendars_, "a calendar", name, std::make_shared<Calendar>(std::move(calendar)));
+  }
+  void add_trigger(const std::string& name, Trigger trigger) {
+    add_named(triggers_, "a trigger", name, std::move(trigger));
+  }
 
   /// The job is not started. These throw Error.
   Job add(Declaration declaration);

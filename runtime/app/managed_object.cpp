@@ -170,11 +170,13 @@ const std::shared_ptr<Chain>& ManagedObject::chain_of(const reflect::Method& met
   chains_.resize(type().methods.size());
   std::shared_ptr<Chain>& chain =
       chains_.at(static_cast<std::size_t>(&method - type().methods.data()));
-  if (!chain) services_.interceptors.link(*(chain = std::make_shared<Chain>(&method)));
+  if (chain) return chain;
+  chain = std::make_shared<Chain>(&method);
+  for (const Around& entry : services_.interceptors) entry.link(*chain);
   return chain;
 }
 
-void ManagedObject::link(const Interceptors::Entry& entry) {
+void ManagedObject::link(const Around& entry) {
   for (const auto& chain : chains_) {
     if (chain) entry.link(*chain);
   }
@@ -201,10 +203,6 @@ void ManagedObject::commit() {
     pending.first->links.append(std::move(pending.second));
     services_.environment->is_observed = true;
   }
-}
-
-CallSite ManagedObject::open_inline_site(const reflect::Method& method) {
-  return CallSite(make_endpoint(name_of(method)));
 }
 
 std::vector<std::string> ManagedObject::references(const AppSettings& settings) const {

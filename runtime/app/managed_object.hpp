@@ -15,7 +15,7 @@ struct Services {
   Scheduler& scheduler;
   Executors& executors;
   JobRegistry& job_registry;
-  const Interceptors& interceptors;
+  const std::vector<Around>& interceptors;
 };
 
 /// One object of an App, with its routes, jobs and hooks. Members that set things up need the App's
@@ -45,11 +45,12 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
 
   enum class When { start, stop };
   void add_hook(When when, std::string name, JobBody body, RunOptions options = {});
-  /// For a method that is wrapped but not async.
-  [[nodiscard]] CallSite open_inline_site(const reflect::Method& method);
+  /// One whose calls do not hold up the object's end. Without an executor, they run in place.
+  std::shared_ptr<Endpoint> make_endpoint(std::string name,
+                                          std::shared_ptr<Executor> executor = {});
   [[nodiscard]] const std::shared_ptr<Chain>& chain_of(const reflect::Method& method);
   /// For an interceptor that comes after the object.
-  void link(const Interceptors::Entry& entry);
+  void link(const Around& entry);
 
   [[nodiscard]] const AnyObject& erased() const noexcept { return object_; }
   /// Every name by which the configuration's `ref` can mean this object.
@@ -107,9 +108,6 @@ class ManagedObject final : public Object, public std::enable_shared_from_this<M
   using Additions = std::vector<Added<T>>;
 
   [[nodiscard]] std::shared_ptr<Executor> executor_for(std::string_view name) const;
-  /// Without an executor, its calls run in place.
-  std::shared_ptr<Endpoint> make_endpoint(std::string name,
-                                          std::shared_ptr<Executor> executor = {});
   /// What its hooks and its destructor count as.
   std::shared_ptr<Endpoint> own_route();
   [[nodiscard]] Declaration declare(std::string name, Plan plan, JobBody body);

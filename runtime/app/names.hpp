@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mainspring/error.hpp>
 #include "base/suggest.hpp"
+#include "config/app_settings.hpp"
 
 #include <map>
 #include <vector>
@@ -25,6 +25,22 @@ std::vector<std::string_view> names_in(const ByName<T>& items) {
   names.reserve(items.size());
   for (const auto& [name, item] : items) names.emplace_back(name);
   return names;
+}
+
+/// Throws Error, with the place, if there is none.
+auto& look_up(auto& items, std::string_view kind, const Reference& wanted,
+              std::string_view hint = {}) {
+  if (const auto found = items.find(wanted.name); found != items.end()) return found->second;
+  fail_at(wanted.where, no_such(kind, wanted.name, names_in(items), hint), ErrorCode::not_found);
+}
+
+/// Throws Error if the name is taken. `kind` comes with its article.
+template <class T>
+void add_named(ByName<T>& items, std::string_view kind, const std::string& name,
+               std::type_identity_t<T> item) {
+  if (items.try_emplace(name, std::move(item)).second) return;
+  throw Error("there is already " + std::string(kind) + " named '" + name + "'",
+              ErrorCode::name_taken);
 }
 
 }  // namespace mainspring::detail

@@ -43,10 +43,7 @@ class ObjectRegistry {
     return {*found->second};
   }
   [[nodiscard]] Objects find(std::string_view instance) const {
-    const auto found = by_instance_.find(instance);
-    if (found == by_instance_.end())
-      throw Error(no_such("instance", instance, names_in(by_instance_)), ErrorCode::not_found);
-    return found->second;
+    return look_up(by_instance_, "instance", {std::string(instance), {}});
   }
 
  private:

@@ -4,16 +4,11 @@
 
 namespace mainspring::detail {
 
-void AppCore::add_error_handler(std::string name, ErrorHandler handler) {
+void AppCore::add_error_handler(const std::string& name, const ErrorHandler& handler) {
   const std::lock_guard lock(mutex_);
-  if (error_handlers_.contains(name)) {
-    throw Error("there is already an error handler named '" + name + "'", ErrorCode::name_taken);
-  }
-  if (const auto& chosen = job_registry_.settings().exception_handler;
-      chosen && chosen->name == name) {
-    tracker_.give_call_errors_to(handler);
-  }
-  error_handlers_.emplace(std::move(name), std::move(handler));
+  add_named(error_handlers_, "an error handler", name, handler);
+  const auto& chosen = job_registry_.settings().exception_handler;
+  if (chosen && chosen->name == name) tracker_.call_reporter.on_error(handler);
 }
 
 void AppCore::reload(Config config) {
@@ -33,16 +28,8 @@ void AppCore::reload(Config config) {
 
 std::vector<Job> AppCore::apply(Config config, AppSettings settings) {
   ErrorHandler handler;
-  if (const auto& chosen = settings.exception_handler) {
-    const auto found = error_handlers_.find(chosen->name);
-    if (found == error_handlers_.end()) {
-      fail_at(chosen->where,
-              no_such("error handler", chosen->name, names_in(error_handlers_),
-                      "use app.add_error_handler"),
-              ErrorCode::not_found);
-    }
-    handler = found->second;
-  }
+  if (const auto& chosen = settings.exception_handler)
+    handler = look_up(error_handlers_, "error handler", *chosen, "use app.add_error_handler");
 
   std::vector<Declaration> configured;
   ByName<bool> references;
@@ -51,11 +38,7 @@ std::vector<Job> AppCore::apply(Config config, AppSettings settings) {
     std::ranges::move(object->configured_jobs(settings), std::back_inserter(configured));
   }
   for (const JobSettings& entry : settings.jobs) {
-    if (!entry.ref || references.contains(entry.ref->name)) continue;
-    fail_at(entry.ref->where,
-            no_such("object", entry.ref->name, names_in(references),
-                    "add it to the App before the start"),
-            ErrorCode::not_found);
+    if (entry.ref) look_up(references, "object", *entry.ref, "add it to the App before the start");
   }
 
   const auto calls = plan_calls(config, settings);
@@ -67,7 +50,7 @@ std::vector<Job> AppCore::apply(Config config, AppSettings settings) {
     added.push_back(std::move(job));
   }
   for (const auto& [endpoint, options] : calls) endpoint->set_options(options);
-  tracker_.give_call_errors_to(handler);
+  tracker_.call_reporter.on_error(handler);
   return added;
 }
 

@@ -78,6 +78,7 @@ void Reporter::on_error(ErrorHandler handler) { store(on_error_, std::move(handl
 void Reporter::on_log(LogHandler handler) { store(on_log_, std::move(handler)); }
 
 void Reporter::report(std::string_view source, std::exception_ptr error) const noexcept {
+  if (parent_ && !load(on_error_)) return parent_->report(source, std::move(error));
   std::string message = message_of(error);
   const Failure failure{std::string(source), std::move(error), std::move(message)};
   if (!try_handler(load(on_error_), failure)) {

@@ -12,12 +12,25 @@ namespace mainspring::detail {
 /// An exception's `what()`, or its type if it is no `std::exception`.
 std::string message_of(const std::exception_ptr& error);
 
+/// The exception in `error` if it is an `E`, and otherwise null. It lives as long as `error` does.
+template <class E>
+const E* error_as(const std::exception_ptr& error) noexcept try {
+  if (error) std::rethrow_exception(error);
+  return nullptr;
+} catch (const E& found) {
+  return &found;
+} catch (...) {
+  return nullptr;
+}
+
 /// Writes one line to standard error.
 void print_log(LogLevel level, std::string_view text) noexcept;
 
 /// Where an App's errors and log lines go. Safe to call from any thread, and never throws.
 class Reporter {
  public:
+  /// While it has no error handler, its errors go to `parent`, if there is one.
+  explicit Reporter(const Reporter* parent) noexcept : parent_(parent) {}
   Reporter() = default;
   Reporter(const Reporter&) = delete;
   ~Reporter() { flush(); }
@@ -61,6 +74,7 @@ class Reporter {
   template <class Handler>
   void store(std::shared_ptr<const Handler>& slot, Handler handler);
 
+  const Reporter* const parent_ = nullptr;
   mutable std::mutex mutex_;
   std::shared_ptr<const ErrorHandler> on_error_;
   std::shared_ptr<const LogHandler> on_log_;

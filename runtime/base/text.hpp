@@ -39,6 +39,13 @@ constexpr bool take(std::string_view& text, char wanted) {
   return true;
 }
 
+/// Removes and returns the front of `text`, up to the first `separator` or the end.
+constexpr std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view taken = take_while(text, [&](char c) { return c != separator; });
+  take(text, separator);
+  return taken;
+}
+
 /// The value of `digits`, or `ceiling` if that is less.
 template <class Integer>
 constexpr Integer to_number(std::string_view digits, Integer ceiling) {

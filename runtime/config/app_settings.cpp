@@ -148,11 +148,8 @@ void check_job(const JobSettings& job) {
   bool has_schedule = false;
   for (const Setting& setting : job.settings) {
     const std::string& key = setting.key;
-    if (key != "cron" && key != "fixed_rate" && key != "fixed_delay" && key != "initial_delay" &&
-        key != "zone" && key != "dialect") {
+    if (std::ranges::count(trigger_keys, key) == 0 || trim(to_text(setting.value)).empty())
       continue;
-    }
-    if (trim(to_text(setting.value)).empty()) continue;
     if (job.trigger) fail_at(setting.where, key + " cannot be combined with trigger; keep one");
     has_schedule = has_schedule || (key != "zone" && key != "dialect");
   }

@@ -90,11 +90,10 @@ Calendar read_calendar(std::span<const Setting> settings) {
   for (const Setting& setting : settings) {
     if (setting.key == "zone") continue;
     at_place(setting.where, [&] {
-      std::string_view list = as_string(setting);
-      do {
-        const std::string_view item = trim(take_while(list, [](char c) { return c != ','; }));
-        if (!item.empty()) exclude(calendar, setting.key, item);
-      } while (take(list, ','));
+      for (std::string_view list = as_string(setting); !list.empty();) {
+        if (const auto item = trim(take_until(list, ',')); !item.empty())
+          exclude(calendar, setting.key, item);
+      }
     });
   }
   return calendar;

@@ -1,15 +1,14 @@
 #include <mainspring/config.hpp>
 
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "config/document.hpp"
 #include "config/placeholders.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -24,28 +23,9 @@ using detail::Table;
 
 constexpr std::size_t max_file_mebibytes = 16;
 
-std::string read_bytes(const std::string& path, const std::string& absolute_path) {
-  const auto fail = [&] {
-    detail::fail_at(path, "cannot be read: " + std::generic_category().message(errno));
-  };
-  const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(absolute_path.c_str(), "rbe"));
-  if (!file) fail();
-  std::string bytes;
-  std::array<char, 16384> block{};
-  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
-    bytes.append(block.data(), size);
-    if (bytes.size() > max_file_mebibytes << 20) {
-      detail::fail_at(path, fmt::format("it is larger than {} MiB", max_file_mebibytes));
-    }
-  }
-  if (std::ferror(file.get()) != 0) fail();
-  return bytes;
-}
-
 std::shared_ptr<const Document> read_file(const std::string& path,
                                           const std::string& absolute_path) {
-  const std::string bytes = read_bytes(path, absolute_path);
+  const std::string bytes = detail::read_file(absolute_path, max_file_mebibytes, path);
   const bool xml = detail::same_word(std::filesystem::path(path).extension().native(), ".xml");
   auto document = std::make_shared<Document>(xml ? detail::read_xml(bytes, path)
                                                  : detail::read_toml(bytes, path));
@@ -104,37 +84,8 @@ const std::string* Config::Overrides::find(std::string_view key) const noexcept 
   return found != entries_.end() ? &found->value : nullptr;
 }
 
-struct Config::SetValues {
-  std::map<std::string, detail::SettingValue> by_address;
-
-  void put(std::string_view key, detail::SettingValue value) {
-    try {
-      by_address.insert_or_assign(Address::parse(key).text(), std::move(value));
-    } catch (const Error& error) {
-      detail::fail_at(
-          place_of_set(key),
-          fmt::format("{} (a placeholder's value with this key is set as \"values.{}\")",
-                      error.what(), key));
-    }
-  }
-
-  static const auto& of(const Config& config) {
-    static const SetValues none;
-    return (config.set_ ? *config.set_ : none).by_address;
-  }
-};
-
-Config::Config() noexcept = default;
-Config::Config(const Config& other)
-    : file_(other.file_), set_(other.set_ ? std::make_unique<SetValues>(*other.set_) : nullptr) {}
-Config::Config(Config&& other) noexcept = default;
-Config::~Config() = default;
-
-Config& Config::operator=(Config other) noexcept {
-  file_.swap(other.file_);
-  set_.swap(other.set_);
-  return *this;
-}
+/// By address.
+struct Config::SetValues : std::map<std::string, detail::SettingValue> {};
 
 Config Config::load(const std::string& path) {
   if (path.empty()) throw Error("the path of the configuration file is empty");
@@ -151,26 +102,23 @@ Config Config::reloaded() const {
   return config;
 }
 
-Config::SetValues& Config::changes() {
-  if (!set_) set_ = std::make_unique<SetValues>();
-  return *set_;
+template <class T>
+Config& Config::put(std::string_view key, T value) try {
+  if (set_.use_count() != 1) set_ = std::make_shared<SetValues>(set_ ? *set_ : SetValues());
+  std::atomic_thread_fence(std::memory_order_acquire);  // After the reads of copies that have gone.
+  set_->insert_or_assign(Address::parse(key).text(), std::move(value));
+  return *this;
+} catch (const Error& error) {
+  detail::fail_at(place_of_set(key),
+                  fmt::format("{} (a placeholder's value with this key is set as \"values.{}\")",
+                              error.what(), key));
 }
+template Config& Config::put(std::string_view, bool);
+template Config& Config::put(std::string_view, std::int64_t);
+template Config& Config::put(std::string_view, Duration);
 
 Config& Config::set(std::string_view key, std::string_view value) {
-  changes().put(key, std::string(value));
-  return *this;
-}
-Config& Config::put(std::string_view key, bool value) {
-  changes().put(key, value);
-  return *this;
-}
-Config& Config::put(std::string_view key, std::int64_t value) {
-  changes().put(key, value);
-  return *this;
-}
-Config& Config::put(std::string_view key, Duration value) {
-  changes().put(key, value);
-  return *this;
+  return put(key, std::string(value));
 }
 
 std::optional<std::string> Config::find(std::string_view key) const {
@@ -180,10 +128,7 @@ std::optional<std::string> Config::find(std::string_view key) const {
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is no setting, but may be a value
   }
   for (const std::string& address : addresses) {
-    const auto& changed = SetValues::of(*this);
-    if (const auto found = changed.find(address); found != changed.end()) {
-      return detail::to_text(found->second);
-    }
+    if (set_ && set_->contains(address)) return detail::to_text(set_->at(address));
   }
   for (const std::string& address : addresses) {
     if (const Setting* setting = file_ ? file_->find(address) : nullptr) {
@@ -211,7 +156,7 @@ Config detail::ConfigAccess::without_file(Config config) {
 
 std::vector<Table> detail::ConfigAccess::tables(const Config& config) {
   std::map<std::pair<Section, std::string>, std::vector<Setting>> from_code;
-  for (const auto& [text, value] : Config::SetValues::of(config)) {
+  for (const auto& [text, value] : config.set_ ? *config.set_ : Config::SetValues()) {
     const Address address = Address::parse(text);
     if (address.section == Section::values) continue;
     from_code[{address.section, address.name}].push_back({address.key, value, place_of_set(text)});

@@ -5,6 +5,7 @@
 #include <mainspring/trigger.hpp>
 #include "config/setting.hpp"
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -31,6 +32,9 @@ JobSpec override_job_spec(JobSpec base, std::span<const Setting> settings);
 
 /// Throws Error for a fault that `override_job_spec` would find whatever its base.
 void check_job_overrides(std::span<const Setting> settings);
+
+inline constexpr std::array<std::string_view, 6> trigger_keys{
+    "cron", "zone", "dialect", "fixed_rate", "fixed_delay", "initial_delay"};
 
 /// The keys of `[[scheduled]]`, in snake case.
 std::span<const std::string_view> job_keys();

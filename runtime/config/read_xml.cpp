@@ -1,6 +1,7 @@
 // Spring's `task:` namespace, turned into the tables that TOML has.
 #include "base/suggest.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "config/document.hpp"
 
 #include <fmt/core.h>
@@ -76,12 +77,7 @@ std::string cpp_class_name(std::string_view java_name) {
 
 class XmlReader {
  public:
-  XmlReader(std::string text, const std::string& path) : text_(std::move(text)), path_(path) {
-    for (std::size_t i = 0; i < text_.size(); ++i) {
-      if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n'))
-        line_starts_.push_back(i + 1);
-    }
-  }
+  XmlReader(std::string text, const std::string& path) : text_(std::move(text)), path_(path) {}
 
   Document read() {
     // Parsing in place leaves each name where it stood in the text.
@@ -261,7 +257,7 @@ class XmlReader {
 
   std::string text_;
   const std::string& path_;
-  std::vector<std::size_t> line_starts_{0};
+  const std::vector<std::size_t> line_starts_ = line_starts_in(text_);
   Document document_;
 };
 

@@ -10,7 +10,8 @@ namespace mainspring::detail {
 struct Adapter::State {
   std::mutex mutex;
   std::map<std::uint64_t, Task> queued;
-  std::uint64_t submitted = 0, started = 0, completed = 0;
+  std::atomic<std::uint64_t> submitted{0};
+  std::uint64_t started = 0, completed = 0;
 
   Task take(std::uint64_t number, bool to_run) {
     const std::lock_guard lock(mutex);
@@ -18,44 +19,30 @@ struct Adapter::State {
     if (node && to_run) ++started;
     return node ? std::move(node.mapped()) : Task();
   }
-};
 
-/// The right to run one task. If it is dropped unused, so is the task.
-class Adapter::Claim {
- public:
-  Claim(std::shared_ptr<State> state, std::uint64_t number)
-      : state_(std::move(state)), number_(number) {}
-  Claim(const Claim&) = delete;
-  ~Claim() { withdraw(); }
-
-  Task withdraw() { return state_->take(number_, false); }
-
-  void run() {
-    Task task = state_->take(number_, true);
+  void run(std::uint64_t number) {
+    Task task = take(number, true);
     if (!task) return;
     default_reporter().guard("a task", task);
-    const std::lock_guard lock(state_->mutex);
-    ++state_->completed;
+    const std::lock_guard lock(mutex);
+    ++completed;
   }
-
- private:
-  std::shared_ptr<State> state_;
-  std::uint64_t number_;
 };
 
 Adapter::Adapter(Submit submit) : submit_(std::move(submit)), state_(std::make_shared<State>()) {}
 
 void Adapter::execute(Task&& task) {
-  std::unique_lock lock(state_->mutex);
   const std::uint64_t number = state_->submitted++;
-  Task& place = state_->queued[number];
-  const auto claim = std::make_shared<Claim>(state_, number);
-  place = std::move(task);
-  lock.unlock();
+  // If the user's executor drops its function unrun, the task is dropped too.
+  const std::shared_ptr<State> claim(
+      state_.get(), [state = state_, number](State*) { state->take(number, false); });
   try {
-    submit_([claim] { claim->run(); });
+    std::unique_lock lock(state_->mutex);
+    state_->queued[number] = std::move(task);
+    lock.unlock();
+    submit_([claim, number] { claim->run(number); });
   } catch (...) {
-    task = claim->withdraw();
+    if (Task unsent = state_->take(number, false)) task = std::move(unsent);
     throw;
   }
 }

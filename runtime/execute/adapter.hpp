@@ -18,7 +18,6 @@ class Adapter : public Executor {
 
  private:
   struct State;
-  class Claim;
 
   Submit submit_;
   std::shared_ptr<State> state_;

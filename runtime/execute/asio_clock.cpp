@@ -1,8 +1,6 @@
-#include "execute/asio_clock.hpp"
-
+#include <mainspring/asio.hpp>
 #include "execute/this_thread.hpp"
 
-#include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include <condition_variable>
@@ -147,13 +145,12 @@ class AsioClock final : public Clock {
 };
 
 }  // namespace
-
-std::shared_ptr<Clock> clock_on(asio::io_context& loop) {
-  return std::make_shared<AsioClock>(loop);
-}
-
 }  // namespace detail
 
 std::shared_ptr<Clock> system_clock() { return std::make_shared<detail::AsioClock>(); }
+
+std::shared_ptr<Clock> on(boost::asio::io_context& loop) {
+  return std::make_shared<detail::AsioClock>(loop);
+}
 
 }  // namespace mainspring

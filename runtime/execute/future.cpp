@@ -32,17 +32,6 @@ void resume(std::unique_ptr<Continuation> continuation) noexcept {
   for (queue.push_back(std::move(continuation)); !queue.empty();) take_first(queue)->resume();
 }
 
-// Whoever cancelled it knows.
-bool is_cancellation(const std::exception_ptr& error) noexcept {
-  try {
-    std::rethrow_exception(error);
-  } catch (const CallError& refusal) {
-    return refusal.reason() == Refusal::cancelled;
-  } catch (...) {
-    return false;
-  }
-}
-
 /// For deadlines of Futures that belong to no App.
 struct MachineTimer {
   const std::shared_ptr<Clock> clock = system_clock();
@@ -84,7 +73,10 @@ FutureCore::~FutureCore() {
             : default_reporter().report("a Future that nobody read", std::move(unread));
   };
   if (has(was_timed_out) && !has(was_read)) report(error());
-  if (error_ && !is_cancellation(error_)) report(std::move(error_));
+  if (!error_) return;
+  const auto* refusal = error_as<CallError>(error_);
+  // Whoever cancelled it knows.
+  if (!refusal || refusal->reason() != Refusal::cancelled) report(std::move(error_));
 }
 
 bool FutureCore::wait(const std::shared_ptr<FutureCore>& state, std::optional<Duration> timeout) {

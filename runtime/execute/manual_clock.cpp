@@ -150,7 +150,7 @@ class ManualClock::State {
     std::unique_lock lock(mutex_);
     const auto sleeper = sleepers_.emplace(uptime.load() + duration, &awake);
     lock.unlock();  // The tracker's lock comes before the clock's.
-    const detail::WorkTracker::Parked parked([&] { return awake || stop.stop_requested(); });
+    const auto parked = detail::WorkTracker::park([&] { return awake || stop.stop_requested(); });
     std::unique_lock sleeping(mutex_);
     if (woken_.wait(sleeping, stop, [&] { return awake.load(); })) return true;
     sleepers_.erase(sleeper);

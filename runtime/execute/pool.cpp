@@ -82,7 +82,7 @@ bool Pool::spawn(Role role) noexcept {
           name_this_thread(pool->options().thread_name_prefix, std::to_string(number));
           pool->work(self);
         });
-    ++threads_started_;
+    if (threads_started_++ == 0) fork_depth_ = fork_depth();
     assign(fresh.front(), role);
     workers_.splice(workers_.end(), fresh);
     return true;

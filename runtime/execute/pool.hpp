@@ -28,7 +28,6 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
   [[nodiscard]] ExecutorStats stats() const override;
   /// Whether every thread that it may have is running a task.
   [[nodiscard]] bool saturated() const noexcept;
-  [[nodiscard]] std::size_t cores() const noexcept { return cores_; }
   /// Runs `task` on a thread beyond the maximum, in place of a worker that is waiting for it.
   /// False, with `task` as it was, if no thread can be started.
   bool lend_thread(Task& task) noexcept;
@@ -73,7 +72,8 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
   [[nodiscard]] bool spin_for_work() const noexcept;
 
   const std::size_t cores_ = usable_cores();
-  const unsigned fork_depth_ = fork_depth();
+  /// That of the process which started its threads.
+  std::atomic<unsigned> fork_depth_{0};
 
   mutable std::mutex mutex_;
   Phase phase_ = Phase::open;

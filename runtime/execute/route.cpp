@@ -26,12 +26,12 @@ bool Route::admits_this_thread() const noexcept {
   if (admission == WorkTracker::Admission::open && !closed) [[likely]]
     return true;
   const Route* caller = this_thread.route;
-  return admission < WorkTracker::Admission::none && caller && caller->tracker_ == tracker_ &&
+  return admission != WorkTracker::Admission::none && caller && caller->tracker_ == tracker_ &&
          (!closed || caller->owner_ == owner_);
 }
 
 void Route::report(std::exception_ptr error) const noexcept {
-  tracker_->call_reporter().report(name_, std::move(error));
+  tracker_->call_reporter.report(name_, std::move(error));
 }
 
 }  // namespace mainspring::detail

@@ -34,10 +34,6 @@ class Route : public std::enable_shared_from_this<Route> {
   /// From now on, only the owner's running work may call.
   void close() noexcept { closed_ = true; }
   [[nodiscard]] bool admits_this_thread() const noexcept;
-  /// False once the stop's deadline has passed.
-  [[nodiscard]] bool admits_queued() const noexcept {
-    return tracker_->admission < WorkTracker::Admission::none;
-  }
 
   void report(std::exception_ptr error) const noexcept;
 

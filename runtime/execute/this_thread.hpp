@@ -3,7 +3,9 @@
 #include "base/platform.hpp"
 
 #include <functional>
+#include <list>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 namespace mainspring::detail {
@@ -55,6 +57,25 @@ class Scoped {
  private:
   T& variable_;
   T old_;
+};
+
+/// Conditions that any thread may look at, each for as long as its owner keeps it. Thread-safe.
+class Probes {
+ public:
+  struct Tally {
+    std::size_t met = 0, unmet = 0;
+    /// Changes whenever a probe comes or goes.
+    std::uint64_t epoch = 0;
+  };
+
+  /// It stays for as long as the result lives.
+  [[nodiscard]] std::shared_ptr<void> add(std::function<bool()> probe);
+  [[nodiscard]] Tally tally() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::list<std::function<bool()>> probes_;
+  std::uint64_t epoch_ = 0;
 };
 
 /// Marks the threads for which `is_inside` returns true as an event loop's, which Mainspring never

@@ -24,7 +24,7 @@ bool wait_until(Clock& clock, const std::function<bool()>& done, const Deadline&
   using namespace std::chrono_literals;
   constexpr int prompt_wakes = 100;
   if (done()) return true;
-  const WorkTracker::Parked parked(done);
+  const auto parked = WorkTracker::park(done);
   const bool moves_clock = clock.is_manual() && !this_thread.pool;
   Backoff backoff;
   for (int wakes = 0;; wakes = std::min(wakes + 1, prompt_wakes)) {

@@ -151,7 +151,7 @@ bool Waiter::spin(Time end) const noexcept {
 
 bool Waiter::sleep(Time end) {
   const auto is_over = [this] { return state_->ready() || has_expired_; };
-  const WorkTracker::Parked parked([&] { return is_over() || (loan_ && loan_->expired()); });
+  const auto parked = WorkTracker::park([&] { return is_over() || (loan_ && loan_->expired()); });
   Stripe& stripe = Stripe::of(state_.get());
   std::unique_lock lock(stripe.mutex);
   state_->set(FutureCore::has_sleeper);

@@ -2,13 +2,13 @@
 
 #include "base/adaptive_mutex.hpp"
 #include "base/reporter.hpp"
+#include "execute/this_thread.hpp"
 #include "execute/timer.hpp"
 #include "execute/wait.hpp"
 
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <list>
 
 namespace mainspring::detail {
 
@@ -55,37 +55,18 @@ class WorkTracker {
     open,
     own_work,  ///< Only from the App's running work.
     none,      ///< The stop's deadline has passed, and what is queued must not start either.
-    forked,    ///< This process is a child of the one that has the App's threads.
   };
 
-  /// Says, while it lives, that the current thread's work is blocked until `released` is true.
-  class Parked {
-   public:
-    explicit Parked(std::function<bool()> released);
-    Parked(const Parked&) = delete;
-    ~Parked();
+  /// Says, while the result lives, that this thread's work is blocked until `released` is true.
+  [[nodiscard]] static std::shared_ptr<void> park(std::function<bool()> released);
 
-   private:
-    WorkTracker* tracker_;
-    std::list<std::function<bool()>>::iterator position_;
-  };
-
-  struct Parking {
-    std::size_t blocked = 0;
-    /// Changes whenever a thread parks or goes on.
-    std::uint64_t epoch = 0;
-    friend bool operator==(const Parking&, const Parking&) = default;
-  };
-  [[nodiscard]] Parking parking() const;
-
-  /// Where the errors of async calls go: to `handler`, or to `reporter` if that is empty.
-  void give_call_errors_to(ErrorHandler handler);
-  [[nodiscard]] const Reporter& call_reporter() const noexcept {
-    return has_call_handler_ ? call_handler_ : reporter;
-  }
-
+  /// Whether this process is a child of the one that has the App's threads. An App that has had no
+  /// work has no threads either, so a daemon can still fork, and the child then takes it over.
   [[nodiscard]] bool is_forked() const noexcept {
-    return admission.load(std::memory_order_relaxed) == Admission::forked;
+    if (fork_depth_ == fork_depth()) [[likely]]
+      return false;
+    if (in_flight.entered() == 0) fork_depth_ = fork_depth();
+    return fork_depth_ != fork_depth();
   }
   /// Throws Error if `is_forked`.
   void require_own_process() const {
@@ -93,24 +74,25 @@ class WorkTracker {
       throw_forked();
   }
 
+  [[nodiscard]] bool admits_queued() const noexcept {
+    return admission != Admission::none && !is_forked();
+  }
   [[nodiscard]] bool idle() const noexcept { return in_flight.pending() == 0; }
 
   /// It must not be used once the App has gone.
   Clock& clock;
   const std::shared_ptr<Timer> timer = std::make_shared<Timer>(clock);
   InFlightCount in_flight;
+  Probes parked;
   std::atomic<Admission> admission{Admission::open};
   Reporter reporter;
+  /// For the errors of async calls, which can have a handler of their own.
+  Reporter call_reporter{&reporter};
 
  private:
   [[noreturn]] static void throw_forked();
 
-  std::atomic<bool> has_call_handler_{false};
-  Reporter call_handler_;
-  mutable std::mutex mutex_;
-
-  std::list<std::function<bool()>> parked_;
-  std::uint64_t parking_epoch_ = 0;
+  mutable std::atomic<unsigned> fork_depth_{fork_depth()};
 };
 
 }  // namespace mainspring::detail

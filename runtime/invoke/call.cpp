@@ -20,10 +20,9 @@ struct CallExtras {
 // One of them sees the other. Looking first too keeps refused calls out of the counts, where a
 // stream of them would hold up the drain.
 WorkGuard::WorkGuard(Endpoint& endpoint) : endpoint_(&endpoint) {
-  if (!endpoint.admits_this_thread()) [[unlikely]] {
-    endpoint.tracker().require_own_process();
+  endpoint.tracker().require_own_process();
+  if (!endpoint.admits_this_thread()) [[unlikely]]
     return;
-  }
   if (const ContextHook* hook = endpoint.environment.context_hook.load(std::memory_order_acquire))
       [[unlikely]] {
     if (Context context = (*hook)()) extras_ = new CallExtras{std::move(context)};
@@ -112,7 +111,7 @@ bool WorkGuard::end(Execution& execution, const Body& body, std::exception_ptr& 
 }
 
 [[gnu::flatten]] bool WorkGuard::run(Body& body) noexcept {
-  if (!endpoint_->admits_queued()) [[unlikely]]
+  if (!endpoint_->tracker().admits_queued()) [[unlikely]]
     return refuse(Refusal::shut_down), false;
   const Inside inside(*this);
   Execution execution(endpoint_->environment, endpoint_->name(), Execution::Kind::posted_call);
@@ -138,7 +137,7 @@ AwaitedCall::~AwaitedCall() = default;
 
 void AwaitedCall::run(std::shared_ptr<FutureCore>&& state) noexcept {
   Endpoint& endpoint = *guard_.endpoint_;
-  if (!endpoint.admits_queued())
+  if (!endpoint.tracker().admits_queued())
     return finish(std::move(state), guard_.refusal(Refusal::shut_down));
   auto execution = std::make_unique<Execution>(
       endpoint.environment, endpoint.name(),

@@ -12,7 +12,7 @@ struct StoredCall final : Replay {
       : guard(to), endpoint(&to), launch(std::move(of)) {}
 
   void operator()() noexcept {
-    if (!endpoint->admits_queued() || !launch->admit()) return launch->end(nullptr);
+    if (!endpoint->tracker().admits_queued() || !launch->admit()) return launch->end(nullptr);
     const WorkGuard::Inside inside(guard);
     try {
       method->replay(object, arguments, *this);

@@ -1,22 +1,6 @@
 #include "invoke/event_bus.hpp"
 
 namespace mainspring::detail {
-namespace {
-
-std::string_view explain(SkipReason reason) {
-  switch (reason) {
-    case SkipReason::still_running:
-      return "its last run was still going";
-    case SkipReason::rejected:
-      return "its executor refused the run";
-    case SkipReason::stopped:
-      return "the App stopped first";
-    default:
-      return "it could not start in time";
-  }
-}
-
-}  // namespace
 
 void EventBus::publish(const JobEvent& event, bool is_of_job) noexcept {
   using Kind = JobEvent::Kind;
@@ -37,7 +21,11 @@ void EventBus::warn(const JobEvent& event) const noexcept {
     line += ": started " + format_duration(lateness) + " late";
   } else {
     line += ": " + std::to_string(event.skipped) + (event.skipped == 1 ? " slot" : " slots");
-    line += " skipped, because " + std::string(explain(event.reason));
+    line += " skipped, because ";
+    line += event.reason == SkipReason::still_running ? "its last run was still going"
+            : event.reason == SkipReason::rejected    ? "its executor refused the run"
+            : event.reason == SkipReason::stopped     ? "the App stopped first"
+                                                      : "it could not start in time";
   }
   // A stall makes every job late at once.
   reporter_.log_repeated("late or skipped", LogLevel::warning, std::move(line));

@@ -74,15 +74,12 @@ void Execution::explain(Outcome& outcome) const noexcept {
     if (overdue_runs) --*overdue_runs;
   }
   if (!outcome.error) return;
-  try {
-    std::rethrow_exception(outcome.error);
-  } catch (const RetryAfter& request) {
-    outcome.retry_after = request.delay();
-  } catch (const GiveUp&) {
-    outcome.is_final = true;
-  } catch (...) {  // NOLINT(bugprone-empty-catch): an ordinary failure
+  const auto* own = error_as<Error>(outcome.error);
+  if (const auto* request = dynamic_cast<const RetryAfter*>(own)) {
+    outcome.retry_after = request->delay();
+    return void(outcome.error = nullptr);
   }
-  if (outcome.retry_after) return void(outcome.error = nullptr);
+  outcome.is_final = dynamic_cast<const GiveUp*>(own) != nullptr;
   outcome.message = message_of(outcome.error);
   thread_local std::minstd_rand random(std::random_device{}());
   if (!environment_.clock.is_manual()) outcome.spread = std::uniform_real_distribution()(random);
@@ -106,7 +103,7 @@ Task Execution::expire() noexcept {
   WorkTracker& tracker = environment_.tracker;
   tracker.in_flight.enter();  // The run may end while its listeners hear of this.
   return [&environment = environment_,
-          &reporter = kind == Kind::call || kind == Kind::posted_call ? tracker.call_reporter()
+          &reporter = kind == Kind::call || kind == Kind::posted_call ? tracker.call_reporter
                                                                       : tracker.reporter,
           expired, is_of_job = job != nullptr, subject = *name, source = stop_source()]() mutable {
     expired.job = subject;

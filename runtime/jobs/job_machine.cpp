@@ -8,25 +8,26 @@ void JobMachine::plan_first_slot() {
   Duration from = own_now();
   // After a small step back of the wall clock, the slots up to the last one have had their runs.
   if (const Duration ahead = job_.planned - now_.wall();
-      Timetable::follows_wall_clock(rules_.trigger) && ahead > Duration::zero() &&
-      ahead < clock_correction) {
+      follows_wall_clock(rules_.trigger) && ahead > Duration::zero() && ahead < clock_correction) {
     from += ahead;
   }
   job_.planned = TimePoint(from + to_wall_);
   const Duration origin = timetable().origin(from);
   // A fixed delay that would begin in the middle of a run begins from its end.
-  job_.awaits_runs = is<Trigger::Custom>() || (is<Trigger::FixedDelay>() && origin == from &&
-                                               concurrency() != 0 && !rules_.options.hands_off);
+  job_.awaits_runs = is<Trigger::Custom>(rules_.trigger) ||
+                     (is<Trigger::FixedDelay>(rules_.trigger) && origin == from &&
+                      concurrency() != 0 && !rules_.options.hands_off);
   job_.slot = job_.awaits_runs ? Slot::none : timetable().first(from);
   if (job_.rare || timetable().has_bounds()) job_.need_rare().origin = origin;
   if (timetable().next_run(job_.slot) != Slot::none) return;
   job_.slot = Slot::none;
-  if (!job_.awaits_runs && !is<Trigger::Never>()) effects_.emplace_back(NoTimeLeft{});
+  if (!job_.awaits_runs && !is<Trigger::Never>(rules_.trigger)) effects_.emplace_back(NoTimeLeft{});
 }
 
 void JobMachine::rejoin() {
   // A job with one slot is meant to have finished.
-  if (has_finished() && (job_.runs == 0 || !is<Trigger::Once>()) && !is<Trigger::Custom>())
+  if (has_finished() && (job_.runs == 0 || !is<Trigger::Once>(rules_.trigger)) &&
+      !is<Trigger::Custom>(rules_.trigger))
     effects_.emplace_back(NoTimeLeft{});
 }
 
@@ -35,7 +36,7 @@ void JobMachine::apply_new_bounds() {
   if (!origin) origin = job_.awaits_runs ? own_now() : job_.slot;  // It had no bounds to move it.
   // The end of a run looks at the bounds, and so does a slot that is due.
   if (job_.awaits_runs || job_.slot <= own_now()) return;
-  if (Timetable::follows_wall_clock(rules_.trigger)) return plan_first_slot();
+  if (follows_wall_clock(rules_.trigger)) return plan_first_slot();
   job_.planned = now_.wall();
   job_.slot = timetable().first_from(now_.steady + Duration(1), *origin,
                                      concurrency() != 0 ? now_.steady : job_.busy_until);
@@ -49,7 +50,7 @@ void JobMachine::start_over() {
 
 void JobMachine::follow_step(Duration step) {
   const bool awaits_start = job_.runs == 0 && job_.running == 0 && rules_.options.start_at;
-  if (Timetable::follows_wall_clock(rules_.trigger) ? -step >= clock_correction : awaits_start) {
+  if (follows_wall_clock(rules_.trigger) ? -step >= clock_correction : awaits_start) {
     start_over();
   }
 }
@@ -63,7 +64,7 @@ void JobMachine::answer(std::optional<TimePoint> slot) {
 
 void JobMachine::set_paused(bool paused) {
   if (std::exchange(job_.paused, paused) == paused || paused) return;
-  if (is<Trigger::Custom>()) return plan_first_slot();
+  if (is<Trigger::Custom>(rules_.trigger)) return plan_first_slot();
   job_.slot = timetable().after_pause(job_.slot, own_now());
 }
 
@@ -130,9 +131,10 @@ bool JobMachine::pass_slot(Attempt& attempt, Skipped& skipped) {
       slot, now_.steady + shift, was_busy ? job_.busy_until + shift : Duration::min());
   job_.slot = decision.next;
   job_.planned = now_.wall();
-  job_.awaits_runs = decision.next == Slot::none && Timetable::follows_runs(rules_.trigger);
+  job_.awaits_runs = decision.next == Slot::none && follows_runs(rules_.trigger);
   skipped = {TimePoint(slot + to_wall_), decision.skipped, decision.reason};
-  if (is<Trigger::Custom>()) job_.need_rare().last_slot = {skipped.slot, now_.wall(), now_.wall()};
+  if (is<Trigger::Custom>(rules_.trigger))
+    job_.need_rare().last_slot = {skipped.slot, now_.wall(), now_.wall()};
   if (decision.run == Slot::none) return false;
   attempt = {
       .slot = TimePoint(decision.run + to_wall_), .due = slot - shift, .missed = decision.skipped};
@@ -140,7 +142,7 @@ bool JobMachine::pass_slot(Attempt& attempt, Skipped& skipped) {
 }
 
 void JobMachine::plan_after_runs(Duration finished) {
-  if (!can_plan() || is<Trigger::Custom>()) [[likely]]
+  if (!can_plan() || is<Trigger::Custom>(rules_.trigger)) [[likely]]
     return;
   job_.awaits_runs = false;
   job_.slot = timetable().after_run(finished);

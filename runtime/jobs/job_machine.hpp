@@ -109,7 +109,7 @@ class JobView {
   JobView(const JobProgress& job, const JobRules& rules, Now now) noexcept
       : rules_(rules),
         now_(now),
-        to_wall_(Timetable::follows_wall_clock(rules.trigger) ? Duration() : now.wall_offset),
+        to_wall_(follows_wall_clock(rules.trigger) ? Duration() : now.wall_offset),
         job_(job) {}
 
   [[nodiscard]] Due next_due() const noexcept;
@@ -127,10 +127,6 @@ class JobView {
  protected:
   [[nodiscard]] Timetable timetable() const noexcept {
     return {rules_.trigger, rules_.options, rules_.calendar, to_wall_};
-  }
-  template <class Rule>
-  [[nodiscard]] bool is() const noexcept {
-    return std::holds_alternative<Rule>(rules_.trigger.rule());
   }
   /// What turns a time on the steady clock into one on the job's own.
   [[nodiscard]] Duration to_own() const noexcept { return now_.wall_offset - to_wall_; }

@@ -43,7 +43,7 @@ Duration JobView::following_slot() const {
 }
 
 std::optional<TriggerContext> JobView::question() const {
-  if (!can_plan() || !is<Trigger::Custom>() || job_.paused) return std::nullopt;
+  if (!can_plan() || !is<Trigger::Custom>(rules_.trigger) || job_.paused) return std::nullopt;
   TriggerContext context{now_.wall(), job_.rare ? job_.rare->last_slot : std::nullopt};
   if (context.last && context.last->scheduled == job_.last_run.scheduled)
     context.last = job_.last_run;
@@ -52,7 +52,7 @@ std::optional<TriggerContext> JobView::question() const {
 
 bool JobView::has_finished() const noexcept {
   return job_.slot == Slot::none && !job_.awaits_runs && job_.running == 0 && !job_.has_waiting() &&
-         !is<Trigger::Never>();
+         !is<Trigger::Never>(rules_.trigger);
 }
 
 void JobView::describe(JobStatus& status) const {

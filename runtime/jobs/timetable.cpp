@@ -29,16 +29,6 @@ Duration longer_trigger_backoff(Duration backoff) noexcept {
   return std::clamp<Duration>(2 * backoff, 1s, 1min);
 }
 
-bool Timetable::follows_wall_clock(const Trigger& trigger) noexcept {
-  return std::holds_alternative<Trigger::Cron>(trigger.rule()) ||
-         std::holds_alternative<Trigger::Custom>(trigger.rule());
-}
-
-bool Timetable::follows_runs(const Trigger& trigger) noexcept {
-  return std::holds_alternative<Trigger::FixedDelay>(trigger.rule()) ||
-         std::holds_alternative<Trigger::Custom>(trigger.rule());
-}
-
 // Clamped, so that TimePoint::min() and max() as bounds do not overflow.
 Duration Timetable::own(TimePoint time) const noexcept {
   return std::clamp(time.time_since_epoch(), -max_duration, 5 * max_duration) - to_wall_;
@@ -81,9 +71,7 @@ Duration Timetable::after(Duration slot) const {
     const Duration next = slot + rate->period;
     return options_.end_at ? slots().allowed_from(next, next) : next;
   }
-  return std::holds_alternative<Trigger::Cron>(trigger_.rule())
-             ? slots().allowed_from(slot + 1ns, slot)
-             : Slot::none;
+  return is<Trigger::Cron>(trigger_) ? slots().allowed_from(slot + 1ns, slot) : Slot::none;
 }
 
 Duration Timetable::origin(Duration now) const noexcept {
@@ -102,13 +90,13 @@ Duration Timetable::first_from(Duration now, Duration origin, Duration last_run_
   if (origin == Slot::none) return Slot::none;
   const Duration earliest = std::max(now, origin);
   const bool has_run = last_run_end >= origin;
-  if (std::holds_alternative<Trigger::FixedRate>(trigger_.rule())) {
+  if (is<Trigger::FixedRate>(trigger_)) {
     return slots().allowed_from(earliest, options_.start_at ? own(*options_.start_at) : origin);
   }
   if (const auto* delay = std::get_if<Trigger::FixedDelay>(&trigger_.rule())) {
     return allowed_from(has_run ? std::max(now, last_run_end + delay->delay) : earliest, now);
   }
-  if (std::holds_alternative<Trigger::Once>(trigger_.rule())) {
+  if (is<Trigger::Once>(trigger_)) {
     return has_run ? Slot::none : allowed_from(earliest, now);
   }
   return after(now);
@@ -152,11 +140,12 @@ Timetable::Backlog Timetable::backlog(Duration slot, Duration now) const {
 
 // The slots from `slot` up to `allowed` get no run.
 Timetable::Decision Timetable::exclude(Duration slot, Duration allowed) const {
-  if (std::holds_alternative<Trigger::Custom>(trigger_.rule())) allowed = Slot::none;
+  if (is<Trigger::Custom>(trigger_)) allowed = Slot::none;
   const Duration last = allowed != Slot::none ? allowed - 1ns
                         : options_.end_at     ? own(*options_.end_at)
                                               : slot;
-  const std::int64_t count = is_periodic() && last > slot ? slots().backlog(slot, last).count : 1;
+  const std::int64_t count =
+      is_periodic(trigger_) && last > slot ? slots().backlog(slot, last).count : 1;
   return {Slot::none, count, SkipReason::excluded, allowed};
 }
 

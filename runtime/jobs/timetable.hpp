@@ -14,6 +14,15 @@ struct Slot {
 /// A step back of the wall clock by this much is a correction: slots before it are run again.
 inline constexpr Duration clock_correction = std::chrono::hours(3);
 
+template <class... Rules>
+bool is(const Trigger& trigger) noexcept {
+  return (std::holds_alternative<Rules>(trigger.rule()) || ...);
+}
+inline constexpr auto follows_wall_clock = is<Trigger::Cron, Trigger::Custom>;
+/// Whether the next slot is known only after a run.
+inline constexpr auto follows_runs = is<Trigger::FixedDelay, Trigger::Custom>;
+inline constexpr auto is_periodic = is<Trigger::FixedRate, Trigger::Cron>;
+
 /// A custom trigger's next slot. Throws what it throws, and Error if it does not move on.
 std::optional<TimePoint> ask_custom_trigger(const Trigger& trigger, const TriggerContext& context);
 /// How long to leave a custom trigger that has failed again after `backoff`, which is 0 at first.
@@ -44,10 +53,6 @@ class Timetable {
             Duration to_wall) noexcept
       : trigger_(trigger), options_(options), calendar_(calendar), to_wall_(to_wall) {}
 
-  static bool follows_wall_clock(const Trigger& trigger) noexcept;
-  /// Whether the next slot is known only after a run: fixed delays and custom triggers.
-  static bool follows_runs(const Trigger& trigger) noexcept;
-
   /// For a job that starts at `now`: the end of its initial delay.
   [[nodiscard]] Duration origin(Duration now) const noexcept;
   [[nodiscard]] Duration first(Duration now) const;
@@ -58,7 +63,8 @@ class Timetable {
   /// A rate's and a cron's slots include those that the calendar excludes, so that these can be
   /// reported when they come. This is the first from `slot` on that gets a run.
   [[nodiscard]] Duration next_run(Duration slot) const {
-    return calendar_ && is_periodic() && slot != Slot::none ? allowed_from(slot, slot) : slot;
+    return calendar_ && is_periodic(trigger_) && slot != Slot::none ? allowed_from(slot, slot)
+                                                                    : slot;
   }
   /// For a fixed delay.
   [[nodiscard]] Duration after_run(Duration finished) const;
@@ -80,13 +86,9 @@ class Timetable {
     Duration latest;
   };
 
-  [[nodiscard]] bool is_periodic() const noexcept {
-    return std::holds_alternative<Trigger::FixedRate>(trigger_.rule()) ||
-           std::holds_alternative<Trigger::Cron>(trigger_.rule());
-  }
   /// The timetable that gives this one's slots, with or without a run.
   [[nodiscard]] Timetable slots() const noexcept {
-    return {trigger_, options_, is_periodic() ? nullptr : calendar_, to_wall_};
+    return {trigger_, options_, is_periodic(trigger_) ? nullptr : calendar_, to_wall_};
   }
   [[nodiscard, gnu::noinline]] Decision exclude(Duration slot, Duration allowed) const;
   [[nodiscard]] Duration own(TimePoint time) const noexcept;

@@ -8,11 +8,10 @@ namespace mainspring::detail {
 struct ActiveRun {
   JobRecord* job = nullptr;
   Attempt attempt;
+  /// Set if a delegate has claimed it, and plans what follows it.
   std::shared_ptr<Launch> launch;
   /// After an uneventful run it is as good as new, and is kept for the next.
   std::optional<Execution> execution;
-  /// A delegate has claimed it, and plans what follows it.
-  bool is_launched = false;
   /// The job's state counts it already.
   bool is_recorded = false;
 
@@ -28,7 +27,7 @@ class ActiveRuns {
   ActiveRun& begin(JobRecord& job) {
     ActiveRun& run = unused_ ? *std::exchange(unused_, unused_->older) : all_.emplace_back();
     run.job = &job;
-    run.is_launched = run.is_recorded = false;
+    run.is_recorded = false;
     run.newer = nullptr;
     run.older = std::exchange(job.newest_run, &run);
     if (run.older) run.older->newer = &run;

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <mainspring/calendar.hpp>
-#include <mainspring/job.hpp>
-#include <mainspring/job_options.hpp>
+#include "invoke/execution.hpp"
+#include "jobs/job_machine.hpp"
 
 namespace mainspring::detail {
-
-class Route;
 
 /// Where and how a job runs.
 struct JobPolicy {
@@ -16,8 +13,27 @@ struct JobPolicy {
   std::shared_ptr<Route> route{};
 };
 
+/// What a Delegate may ask of the scheduler. Thread-safe.
+class JobRunner {
+ public:
+  virtual void launch(const Job& job, std::shared_ptr<Launch> launch) = 0;
+  /// Calls `ask`, which asks the job's custom trigger, unless the job is cancelled. Reports what it
+  /// throws. `cancel_and_wait` waits for it.
+  virtual void ask_for_delegate(const Job& job, const std::function<void()>& ask) = 0;
+  /// A finished job that has no handle but the delegate's may be cancelled: see
+  /// `max_finished_jobs`.
+  virtual void set_finished(const Job& job, bool has_finished) = 0;
+  /// Carries out what the delegate's JobMachine has asked for.
+  virtual void report(const Job& job, const JobEffect& effect) = 0;
+  [[nodiscard]] virtual JobPolicy policy_of(const Job& job) = 0;
+  [[nodiscard]] virtual bool is_cancelled(const Job& job) = 0;
+
+ protected:
+  ~JobRunner() = default;
+};
+
 /// Owns the schedule of cluster-scoped jobs in place of the scheduler: what a store plugs in.
-/// It decides their slots and retries, and runs them with `Scheduler::launch`.
+/// It decides their slots and retries, and runs them with `JobRunner::launch`.
 ///
 /// Called from any thread, with no lock held.
 class Delegate {

@@ -30,8 +30,7 @@ void Scheduler::declare(Section& section, JobRecord& job) {
 void Scheduler::launch(const Job& handle, std::shared_ptr<Launch> launch) {
   JobRecord& job = *handle.record_;
   Section section(*this);
-  if (!accepts_changes(job))
-    return section.defer([dropped = std::move(launch)] { dropped->end(nullptr); });
+  if (!accepts_changes(job)) return section.drop(std::move(launch));
   std::vector<std::shared_ptr<Launch>>& launches = job.need_details().launches;
   if (launches.empty()) disarm(job);
   launches.push_back(std::move(launch));

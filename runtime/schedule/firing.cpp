@@ -133,9 +133,8 @@ void Scheduler::work_through_ready() noexcept {
 }
 
 void Scheduler::serve(Section& section, const Entry& entry, Duration& now) noexcept {
-  if (environment_->tracker.admission == WorkTracker::Admission::none) [[unlikely]] {
+  if (!environment_->tracker.admits_queued()) [[unlikely]]
     return refuse(section, entry, Refusal::shut_down);
-  }
   if (!is_live(entry)) return;
   JobRecord& job = jobs_[entry.job];
   job.armed = false;
@@ -192,17 +191,13 @@ ActiveRun* Scheduler::begin_run(Section& section, JobRecord& job, Duration now) 
 bool Scheduler::admit_launch(Section& section, ActiveRun& run) {
   std::shared_ptr<Launch> launch = run.job->take_launch();
   const std::optional<Duration> lateness = launch->admit();
-  if (!lateness) {
-    section.defer([dropped = std::move(launch)] { dropped->end(nullptr); });
-    return false;
-  }
+  if (!lateness) return section.drop(std::move(launch)), false;
   ++run.job->progress.running;
   run.attempt = {.slot = launch->run.scheduled_time, .requested = true};
   run.execution->lateness = *lateness;
   run.execution->run = launch->run;
   run.execution->stop = launch->stop;
   run.launch = std::move(launch);
-  run.is_launched = true;
   return true;
 }
 
@@ -219,7 +214,7 @@ void Scheduler::end_run_later(ActiveRun& run, FutureCore& result) noexcept {
 }
 
 Duration Scheduler::end_run(Section& section, ActiveRun& run) noexcept {
-  if (run.is_launched || !run.execution->is_uneventful()) [[unlikely]]
+  if (run.launch || !run.execution->is_uneventful()) [[unlikely]]
     return end_eventful_run(section, run);
   const Duration now = clock_.uptime();
   section.lock();
@@ -232,6 +227,7 @@ Duration Scheduler::end_run(Section& section, ActiveRun& run) noexcept {
 Duration Scheduler::end_eventful_run(Section& section, ActiveRun& run) noexcept {
   JobRecord& job = *run.job;
   Execution& execution = *run.execution;
+  const bool is_launched = run.launch != nullptr;
   const Outcome outcome = execution.end();
   const Duration now = clock_.uptime();
   section.lock();
@@ -248,7 +244,7 @@ Duration Scheduler::end_eventful_run(Section& section, ActiveRun& run) noexcept 
     // An exception's destructor is a user's code.
     if (outcome.error) section.defer([error = outcome.error] {});
   }
-  if (run.is_launched) {
+  if (is_launched) {
     --job.progress.running;
   } else {
     if (!outcome.timed_out) job.stop.swap(execution.stop);
@@ -272,7 +268,7 @@ void Scheduler::refuse(Section& section, const Entry& entry, Refusal reason) noe
   job.armed = false;
   const Duration now = clock_.uptime();
   if (job.can_launch()) {  // Its delegate will run it elsewhere or later.
-    section.defer([dropped = job.take_launch()] { dropped->end(nullptr); });
+    section.drop(job.take_launch());
   } else if (job.owner == Owner::scheduler) {
     machine(job, now).refuse(reason == Refusal::shut_down ? SkipReason::stopped
                                                           : SkipReason::rejected);

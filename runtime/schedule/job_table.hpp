@@ -1,7 +1,5 @@
 #pragma once
 
-#include "invoke/execution.hpp"
-#include "jobs/job_machine.hpp"
 #include "schedule/delegate.hpp"
 
 #include <deque>

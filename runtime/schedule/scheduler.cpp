@@ -64,6 +64,11 @@ JobPolicy Scheduler::policy_of(const Job& job) {
   return job.record_->policy();
 }
 
+bool Scheduler::is_cancelled(const Job& job) {
+  const std::lock_guard lock(lock_);
+  return !job.record_->is_live();
+}
+
 std::vector<std::string> Scheduler::running_jobs() {
   const std::lock_guard lock(lock_);
   return runs_.job_names();
@@ -190,9 +195,7 @@ void Scheduler::settle_unusual(Section& section, JobRecord& job, Duration now) {
   if (phase_ == Phase::stopped && job.is_live()) {
     // An entry that is still live has been handed over, and drains.
     if (!job.armed) machine(job, now).stop(job.owner == Owner::scheduler);
-    if (job.stop.stop_possible()) {
-      section.defer([stop = std::move(job.stop)]() mutable { stop.request_stop(); });
-    }
+    section.request_stop(std::move(job.stop));
   }
   for (const JobEffect& effect : effects_) {
     section.defer([this, effect, name = job.name] { carry_out(effect, name); });
@@ -281,20 +284,13 @@ void Scheduler::cancel(Section& section, JobRecord& job) noexcept {
   job.life = JobRecord::Life::cancelled;
   disarm(job);
   jobs_.forget_name(job);
-  const auto request_stop = [&](std::stop_source source) {
-    section.defer([stop = std::move(source)]() mutable { stop.request_stop(); });
-  };
   if (job.owner == Owner::delegate && delegate_) {
     section.defer([delegate = delegate_, name = job.name] { delegate->withdraw(name); });
   }
-  if (job.stop.stop_possible()) request_stop(job.stop);
+  section.request_stop(job.stop);
   for (ActiveRun* run = job.newest_run; run; run = run->older)
-    request_stop(run->execution->stop_source());
-  if (job.details) {
-    for (auto& launch : std::exchange(job.details->launches, {})) {
-      section.defer([dropped = std::move(launch)] { dropped->end(nullptr); });
-    }
-  }
+    section.request_stop(run->execution->stop_source());
+  while (job.details && !job.details->launches.empty()) section.drop(job.take_launch());
   release_if_ended(section, job);
 }
 
@@ -304,8 +300,7 @@ void Scheduler::release_if_ended(Section& section, JobRecord& job) noexcept {
   {
     const JobBody body = std::exchange(job.body, {});
     Trigger trigger;
-    if (std::holds_alternative<Trigger::Custom>(job.trigger.rule()))
-      std::swap(trigger, job.trigger);
+    if (is<Trigger::Custom>(job.trigger)) std::swap(trigger, job.trigger);
     const auto route = job.details ? std::move(job.details->policy.route) : nullptr;
     section.unlock();
   }

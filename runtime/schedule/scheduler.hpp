@@ -12,7 +12,7 @@ namespace mainspring::detail {
 /// A job with something to start has one entry, which goes from the JobTimer through the ReadyQueue
 /// to an executor. A slot is taken only when its run starts, under the one lock, so a pause, a
 /// change or a cancel cannot lose a race with a firing.
-class Scheduler : public std::enable_shared_from_this<Scheduler> {
+class Scheduler final : public JobRunner, public std::enable_shared_from_this<Scheduler> {
  public:
   explicit Scheduler(std::shared_ptr<RunEnvironment> environment);
 
@@ -25,18 +25,16 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   [[nodiscard]] std::optional<Job> find(std::string_view name);
   /// All of them, unless there are many more than `enough`.
   [[nodiscard]] std::vector<Job> jobs(std::size_t enough = JobTable::max_jobs);
-  [[nodiscard]] JobPolicy policy_of(const Job& job);
+  [[nodiscard]] JobPolicy policy_of(const Job& job) override;
+  [[nodiscard]] bool is_cancelled(const Job& job) override;
   [[nodiscard]] std::vector<std::string> running_jobs();
 
   /// Before `start`.
   void set_delegate(std::shared_ptr<Delegate> delegate);
-  void launch(const Job& handle, std::shared_ptr<Launch> launch);
-  /// Calls `ask`, which asks a delegated job's custom trigger, unless the job is cancelled. Reports
-  /// what it throws. `cancel_and_wait` waits for it.
-  void ask_for_delegate(const Job& handle, const std::function<void()>& ask);
-  void set_finished(const Job& handle, bool has_finished);
-  /// Carries out what the delegate's JobMachine has asked for.
-  void report(const Job& handle, const JobEffect& effect);
+  void launch(const Job& handle, std::shared_ptr<Launch> launch) override;
+  void ask_for_delegate(const Job& handle, const std::function<void()>& ask) override;
+  void set_finished(const Job& handle, bool has_finished) override;
+  void report(const Job& handle, const JobEffect& effect) override;
 
   /// Makes `launch` possible. Only the first call counts.
   void connect(std::shared_ptr<Route> default_route);
@@ -141,6 +139,13 @@ class Scheduler::Section {
   }
 
   void defer(Task action) { deferred_.push_back(std::move(action)); }
+  void drop(std::shared_ptr<Launch> launch) {
+    defer([dropped = std::move(launch)] { dropped->end(nullptr); });
+  }
+  void request_stop(std::stop_source source) {
+    if (source.stop_possible())
+      defer([stop = std::move(source)]() mutable { stop.request_stop(); });
+  }
 
   void lock() noexcept {
     scheduler_.lock_.lock();

@@ -9,17 +9,6 @@ constexpr std::size_t longest_name = 1000;
 constexpr std::size_t methods_per_batch = 50;
 constexpr Duration rescue_period = std::chrono::minutes(1);
 
-bool is_unfit(const std::exception_ptr& error) {
-  try {
-    if (error) std::rethrow_exception(error);
-    return false;
-  } catch (const reflect::DecodeError&) {
-    return true;
-  } catch (...) {
-    return false;
-  }
-}
-
 }  // namespace
 
 struct CallWorker::Method {
@@ -232,7 +221,8 @@ ReleasedCall CallWorker::after_failure(const CallClaim& claim, const Membership&
   const Outcome& outcome = claim.ending.outcome;
   int failures = std::max(0, claim.call.attempt - 1 - claim.call.postponed);
   // During a deploy, another node may have the method that it fits.
-  const bool can_succeed = !is_unfit(outcome.error) || membership.members.size() > 1;
+  const bool can_succeed =
+      !error_as<reflect::DecodeError>(outcome.error) || membership.members.size() > 1;
   const RetryPolicy policy = can_succeed ? policy_of(claim.method.get()) : RetryPolicy();
   const std::optional<Duration> delay = plan_retry(policy, outcome, failures);
   return {&claim.call, claim.call.attempt, membership.now + delay.value_or(Duration()),

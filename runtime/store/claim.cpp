@@ -84,12 +84,6 @@ Duration Lane::wait_for_room() {
   return room() != 0 ? 0ns : std::clamp<Duration>(clock_.uptime() - last_end_.load(), 1ms, 50ms);
 }
 
-void Lane::add(const std::shared_ptr<Claim>& claim) {
-  ++waiting_;
-  is_flowing_ = false;
-  queue_.push_back({claim, clock_.uptime()});
-}
-
 bool Lane::shed(Duration timeout, Duration first_timeout) {
   const Duration now = clock_.uptime();
   Duration allowed = first_timeout;
@@ -110,7 +104,9 @@ std::shared_ptr<Lane> Lanes::of(const std::shared_ptr<Executor>& executor) {
 }
 
 void Lanes::add(const std::shared_ptr<Lane>& lane, const std::shared_ptr<Claim>& claim) {
-  lane->add(claim);
+  ++lane->waiting_;
+  lane->is_flowing_ = false;
+  lane->queue_.push_back({claim, clock_.uptime()});
   with_claims_.insert(lane);
 }
 

@@ -85,7 +85,6 @@ class Lane {
     Duration since;
   };
 
-  void add(const std::shared_ptr<Claim>& claim);
   bool shed(Duration timeout, Duration first_timeout);
   [[nodiscard]] std::int64_t free_threads();
   [[nodiscard]] std::int64_t recent_quick_runs();

@@ -155,7 +155,7 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   }
 
   void reschedule(const std::string& name, const Trigger& trigger) override {
-    if (std::holds_alternative<Trigger::Custom>(trigger.rule())) {
+    if (is<Trigger::Custom>(trigger)) {
       throw Error("cannot reschedule " + name +
                   " with a function, which no store can keep: declare the job with that trigger, "
                   "or give it scope = \"node\"");
@@ -169,45 +169,25 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
   // Store
 
   std::vector<Store::Node> nodes() override {
+    Membership membership = ask(&Tables::read_membership);
     std::vector<Store::Node> nodes;
-    transact([&](Tables& tables) {
-      Membership membership = tables.read_membership();
-      for (auto& [id, node, expires] : membership.members) {
-        if (!database_->is_shared()) node.last_seen = membership.now;
-        if (expires >= membership.now || node.is_this_node) nodes.push_back(std::move(node));
-      }
-    });
+    for (auto& [id, node, expires] : membership.members) {
+      if (!database_->is_shared()) node.last_seen = membership.now;
+      if (expires >= membership.now || node.is_this_node) nodes.push_back(std::move(node));
+    }
     return nodes;
   }
 
   std::vector<PastRun> history(std::string_view job, std::size_t limit) override {
-    std::vector<PastRun> runs;
-    transact([&](Tables& tables) { runs = tables.read_history(job, limit); });
-    return runs;
+    return ask(&Tables::read_history, job, limit);
   }
 
   std::vector<FailedCall> failed_calls(std::size_t limit) override {
-    std::vector<FailedCall> calls;
-    transact([&](Tables& tables) { calls = tables.failed_calls(limit); });
-    return calls;
+    return ask(&Tables::failed_calls, limit);
   }
 
-  bool retry_call(std::int64_t id) override {
-    std::optional<std::string> method;
-    transact([&](Tables& tables) {
-      method = tables.retry_call(id);
-      if (method) tables.notify({.method = method});
-    });
-    if (method) wake_for(std::nullopt);
-    return method.has_value();
-  }
-
-  bool discard_call(std::int64_t id) override {
-    bool existed = false;
-    transact([&](Tables& tables) { existed = tables.discard_call(id); });
-    if (existed) wake_for(std::nullopt);
-    return existed;
-  }
+  bool retry_call(std::int64_t id) override { return change_call(&Tables::retry_call, id); }
+  bool discard_call(std::int64_t id) override { return change_call(&Tables::discard_call, id); }
 
  private:
   using Node = store::Node;
@@ -237,10 +217,20 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
     };
   }
 
-  void transact(const Session::Work& work) {
+  template <class Result, class... Parameters>
+  Result ask(Result (Tables::*query)(Parameters...),
+             std::type_identity_t<Parameters>... arguments) {
     if (!parts_)
       throw Error("the store is not in use yet: pass it to App::use first", ErrorCode::wrong_state);
-    parts_->node.front().transact(work);
+    Result result{};
+    parts_->node.front().transact([&](Tables& tables) { result = (tables.*query)(arguments...); });
+    return result;
+  }
+
+  bool change_call(bool (Tables::*change)(RowId), RowId id) {
+    const bool existed = ask(change, id);
+    if (existed) wake_for(std::nullopt);
+    return existed;
   }
 
   void wake() noexcept {

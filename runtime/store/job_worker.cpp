@@ -75,7 +75,7 @@ void JobWorker::work() {
 void JobWorker::ask_triggers() {
   for (Question& question : cache.questions()) {
     bool succeeded = false;
-    node_.host.ask_trigger(question.local->job, [&] {
+    node_.host.jobs().ask_for_delegate(question.local->job, [&] {
       question.answer.slot = ask_custom_trigger(question.local->declared.trigger, question.context);
       succeeded = true;
     });
@@ -235,15 +235,16 @@ void JobWorker::report(const Batch& batch) {
   for (const std::string& text : batch.faults) reporter.log(LogLevel::error, text);
   for (const std::string& text : batch.warnings) reporter.log(LogLevel::warning, text);
   for (const Visit& visit : batch.visits) {
-    for (const JobEffect& effect : visit.effects) node_.host.report(visit.local->job, effect);
-    if (visit.has_finished) node_.host.set_finished(visit.local->job, *visit.has_finished);
+    for (const JobEffect& effect : visit.effects)
+      node_.host.jobs().report(visit.local->job, effect);
+    if (visit.has_finished) node_.host.jobs().set_finished(visit.local->job, *visit.has_finished);
   }
 }
 
 void JobWorker::launch(const Visit& visit, const std::stop_token& term) {
   const auto claim = std::make_shared<JobClaim>(completions_, visit, term);
   node_.lanes.add(visit.local->lane, claim);
-  node_.host.launch(visit.local->job, claim);
+  node_.host.jobs().launch(visit.local->job, claim);
 }
 
 }  // namespace mainspring::detail::store

@@ -202,12 +202,13 @@ class PostgresConnection final : public Connection {
 class PostgresDatabase final : public Database {
  public:
   PostgresDatabase(std::string_view url, const StoreOptions& options)
-      : address_(url), idle_limit_(std::min(options.lease, options.timeout) / 2) {}
+      : address_(parse_postgres_url(url)),
+        idle_limit_(std::min(options.lease, options.timeout) / 2) {}
 
   [[nodiscard]] bool is_shared() const noexcept override { return true; }
 
   std::unique_ptr<Connection> connect(const std::string& label, Duration timeout) override {
-    return std::make_unique<PostgresConnection>(address_.connect(label, timeout), timeout,
+    return std::make_unique<PostgresConnection>(log_in(address_, label, timeout), timeout,
                                                 idle_limit_);
   }
 

@@ -52,7 +52,7 @@ std::string postgres_message(std::string_view text) {
   return line;
 }
 
-PostgresAddress::PostgresAddress(std::string_view url) {
+PostgresAddress parse_postgres_url(std::string_view url) {
   const std::string text = tidy(url);
   if (text.empty()) throw Error(postgres_message("the URL is empty"));
   if (has_unescaped_password(text)) {
@@ -69,15 +69,16 @@ PostgresAddress::PostgresAddress(std::string_view url) {
         "postgresql://user:password@host:port/database with '%' as %25, or libpq's key=value "
         "pairs"));
   }
+  PostgresAddress settings;
   for (const PQconninfoOption* option = parsed.get(); option->keyword; ++option) {
     if (!option->val) continue;
     refuse_stray_password(option->keyword, option->val);
-    settings_[option->keyword] = option->val;
+    settings[option->keyword] = option->val;
   }
+  return settings;
 }
 
-PostgresHandle PostgresAddress::connect(const std::string& label, Duration timeout) const {
-  auto settings = settings_;
+PostgresHandle log_in(PostgresAddress settings, const std::string& label, Duration timeout) {
   settings["application_name"] = label;
   settings.try_emplace("connect_timeout",
                        std::to_string(std::chrono::ceil<std::chrono::seconds>(timeout).count()));

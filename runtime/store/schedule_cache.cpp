@@ -29,8 +29,6 @@ TimePoint first_of(const JobEntry::Queue& queue) {
   return queue.empty() ? never : queue.begin()->first;
 }
 
-bool is_same_job(const Job& a, const Job& b) { return &a.name() == &b.name(); }
-
 }  // namespace
 
 Viewpoint ScheduleCache::viewpoint(const JobEntry& entry, TimePoint now) const noexcept {
@@ -71,7 +69,7 @@ void ScheduleCache::requeue(JobEntry& entry, TimePoint now) {
 
 void ScheduleCache::declare(std::shared_ptr<const LocalJob> local) {
   const std::lock_guard lock(mutex_);
-  if (node_.host.is_cancelled(local->job)) return;
+  if (node_.host.jobs().is_cancelled(local->job)) return;
   auto found = by_name_.find(local->job.name());
   if (found == by_name_.end()) {
     auto made = std::make_shared<JobEntry>(local->job.name());
@@ -80,7 +78,7 @@ void ScheduleCache::declare(std::shared_ptr<const LocalJob> local) {
   }
   JobEntry& entry = *found->second;
   entry.withdrawn = false;
-  if (!entry.local || !is_same_job(entry.local->job, local->job)) {
+  if (!entry.local || node_.host.jobs().is_cancelled(entry.local->job)) {
     entry.wants_start_run = local->declared.policy.options.run_at_start;
     entry.was_finished = false;
   }
@@ -92,7 +90,7 @@ void ScheduleCache::declare(std::shared_ptr<const LocalJob> local) {
 void ScheduleCache::withdraw(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto found = by_name_.find(name);
-  if (found == by_name_.end() || !node_.host.is_cancelled(found->second->local->job)) return;
+  if (found == by_name_.end() || !node_.host.jobs().is_cancelled(found->second->local->job)) return;
   JobEntry& entry = *found->second;
   entry.withdrawn = true;
   entry.wants_start_run = false;

@@ -291,9 +291,10 @@ std::vector<Store::FailedCall> Tables::failed_calls(std::size_t limit) {
   return calls;
 }
 
-std::optional<std::string> Tables::retry_call(RowId id) {
-  std::vector<Row> rows = run(sql::retry_call, {application_, id});
-  return rows.empty() ? std::nullopt : std::optional(std::move(rows[0][0].text));
+bool Tables::retry_call(RowId id) {
+  const std::vector<Row> rows = run(sql::retry_call, {application_, id});
+  if (!rows.empty()) notify({.method = rows[0][0].text});
+  return !rows.empty();
 }
 
 bool Tables::discard_call(RowId id) { return !run(sql::discard_call, {application_, id}).empty(); }

@@ -96,8 +96,8 @@ class Tables {
   std::map<std::string, TimePoint> next_calls();
   std::optional<std::string> last_failed_method();
   std::vector<Store::FailedCall> failed_calls(std::size_t limit);
-  /// Gives the call's method, if there was such a failed call.
-  std::optional<std::string> retry_call(RowId id);
+  // These two return whether there was such a failed call.
+  bool retry_call(RowId id);
   bool discard_call(RowId id);
 
  private:

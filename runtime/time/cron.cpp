@@ -12,7 +12,6 @@ namespace mainspring {
 struct detail::ParsedCron {
   ParsedCron(std::string_view source, Dialect stated);
   ParsedCron(const ParsedCron&) = delete;
-  ParsedCron& operator=(const ParsedCron&) = delete;
   ~ParsedCron();
 
   CronFields fields;

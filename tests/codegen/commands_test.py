@@ -87,6 +87,11 @@ class CommandLine(ToolTest):
         self.assertIn("cannot read 'in.hpp'", self.fails("generate", "in.hpp", "-o", "out.hpp"))
         self.assertIn("one name of your own", self.fails("list", "--namespace", "a,b", "in.hpp"))
 
+    def test_a_source_file_must_include_its_header(self):
+        for name in ("a.cpp", "a.cc", "a.cxx", "a.c++", "a.C"):
+            self.write(name, "struct A { [[scheduled(fixed_rate = 1s)]] void f(); };")
+            self.assertIn("is a source file", self.fails("generate", name, "-o", "a.mainspring.hpp"))
+
 
 if __name__ == "__main__":
     unittest.main()

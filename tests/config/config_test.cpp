@@ -251,9 +251,8 @@ TEST_CASE("a fault in TOML names its line, its cause and the fix") {
        }) {
     check_error([&] { read("toml", text); }, message);
   }
-  check_error([] { Config::load("data/none.toml"); },
-              "data/none.toml: cannot be read: No such file");
-  check_error([] { Config::load("data"); }, "data: cannot be read");
+  check_error([] { Config::load("data/none.toml"); }, "cannot read 'data/none.toml': No such file");
+  check_error([] { Config::load("data"); }, "cannot read 'data': Is a directory");
   const std::string dots = repeated("[.", 40);
   CHECK_NOTHROW(
       read("toml", fmt::format("[values] # {0}\na = \"\\\"{0}\"\nb = '''\n'{0}''''", dots)));

@@ -11,7 +11,7 @@ TOOL = ["model", "scan", "check", "emit", "cli"]
 OPTIONAL = ["store", "admin"]
 DOOR = "app/host.hpp"
 # What the tool shares with the runtime, so that both validate and encode alike.
-SHARED = ["base/", "config/", "admin/url.hpp"]
+SHARED = ["base/", "jobs/timetable.hpp", "config/", "admin/url.hpp", "admin/utf8.hpp"]
 # The job's state machine has no threads, locks or I/O.
 IMPURE = re.compile(r"<(atomic|condition_variable|cstdio|fstream|iostream|mutex|thread)>|\"(base|execute)/|invoke/(?!retry)")
 

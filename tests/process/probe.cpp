@@ -60,6 +60,14 @@ int main(int argc, char** argv) {
     if (const pid_t child = fork()) return print_end_of(child), 0;
     return app.submit([] { return 7; }).get();
   }
+  if (mode == "daemon pool") {
+    mainspring::ThreadPool pool;
+    if (const pid_t child = fork()) return print_end_of(child), 0;
+    std::atomic<int> done = 0;
+    pool.execute([&] { done = app.clock().sleep_for(std::chrono::milliseconds(50)) ? 7 : 1; });
+    pool.stop();
+    return done;
+  }
   if (mode == "signal child") {
     app.schedule("fork", mainspring::once(), [&] {
       signal_a_child();

@@ -62,6 +62,9 @@ class Forking(unittest.TestCase):
     def test_an_app_that_has_had_no_work_goes_on_in_the_child(self):
         self.assertEqual(lines_of(PROBE, "daemon"), ["child: status 7, signal 0"])
 
+    def test_a_pool_that_starts_its_threads_in_the_child_drains_there(self):
+        self.assertEqual(lines_of(PROBE, "daemon pool"), ["child: status 7, signal 0"])
+
     def test_a_signal_to_a_child_ends_it_and_leaves_the_parent(self):
         with running(PROBE, "signal child") as probe:
             probe.until("still running")

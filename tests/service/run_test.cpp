@@ -83,6 +83,10 @@ TEST_CASE("a call without options can ask for a retry, unless its arguments are 
   CHECK(rig.notes.take() == Lines{"0 " + text + " 1", "7200 " + text + " 2"});
   CHECK(rig.errors.all().empty());
 
+  rig.carrier.label("Ada, ", text, ", Leeds");
+  rig.idle();
+  CHECK(rig.notes.take().at(1).ends_with("Ada, " + text + ", Leeds 2"));
+
   rig.carrier.stack({});
   rig.idle();
   CHECK(rig.notes.all().size() == 1);

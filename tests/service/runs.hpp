@@ -39,6 +39,10 @@ class Carrier {
     step_(Parcel(std::move(parcel)).label);
   }
   [[async]] virtual void note(std::string text) { step_(std::string(std::move(text))); }
+  /// So many texts leave no room for them inside the task.
+  [[async]] virtual void label(std::string to, std::string street, std::string town) {
+    step_(std::move(to) + std::move(street) + std::move(town));
+  }
   [[async]] virtual void stack(Crate crate) { step_(std::to_string(crate.contents.size())); }
   [[async]] virtual void post(Parcel parcel) { step_(parcel.label); }
 

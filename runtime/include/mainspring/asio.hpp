@@ -100,18 +100,10 @@ struct AwaitFuture {
   }
 };
 
-template <class R>
-struct CompletionOf {
-  using type = void(std::exception_ptr, R);
-};
-template <>
-struct CompletionOf<void> {
-  using type = void(std::exception_ptr);
-};
-
 template <class R, class Token>
 struct AsioWait {
-  using Signature = typename CompletionOf<R>::type;
+  using Signature = std::conditional_t<std::is_void_v<R>, void(std::exception_ptr),
+                                       void(std::exception_ptr, Stored<R>)>;
 
   static auto initiate(Future<R>& future, Token&& token)
     requires boost::asio::completion_token_for<Token, Signature>

@@ -47,11 +47,7 @@ class Config {
   };
 
   /// No settings. Placeholders still see the environment.
-  Config() noexcept;
-  Config(const Config& other);
-  Config(Config&& other) noexcept;
-  Config& operator=(Config other) noexcept;
-  ~Config();
+  Config() noexcept = default;
 
   /// Reads TOML, or Spring's `task:` XML if the name ends in ".xml". Throws Error, with file and
   /// line, if the file cannot be read or has a key that is unknown. Values may hold placeholders,
@@ -98,14 +94,12 @@ class Config {
   friend struct detail::ConfigAccess;
   struct SetValues;
 
-  Config& put(std::string_view key, bool value);
-  Config& put(std::string_view key, std::int64_t value);
-  Config& put(std::string_view key, Duration value);
-  SetValues& changes();
+  template <class T>
+  Config& put(std::string_view key, T value);
 
   std::shared_ptr<const detail::Document> file_;
-  /// Null until the first `set`.
-  std::unique_ptr<SetValues> set_;
+  /// Null until the first `set`. Copies share it until one of them changes it.
+  std::shared_ptr<SetValues> set_;
 };
 
 }  // namespace mainspring

@@ -45,8 +45,8 @@ class Task {
       ::new (static_cast<void*>(storage_)) Held(std::forward<F>(callable));
       operations_ = &operations_for<Held>;
     } else {
-      ::new (static_cast<void*>(storage_))
-          Boxed<Held>{Boxed<Held>::make(std::forward<F>(callable))};
+      auto* box = new typename Boxed<Held>::Box{Held(std::forward<F>(callable))};
+      ::new (static_cast<void*>(storage_)) Boxed<Held>(box);
       operations_ = &operations_for<Boxed<Held>>;
     }
   }
@@ -109,43 +109,33 @@ class Task {
   static constexpr bool declares_exempt = requires { requires F::is_exempt; };
 
   template <class F>
+  struct Block {
+    static void* operator new(std::size_t /*size*/) { return detail::take_block(); }
+    static void operator delete(void* block) noexcept { detail::give_block(block); }
+    F callable;
+  };
+  template <class F>
+  struct Large {
+    F callable;
+  };
+
+  template <class F>
   struct Boxed {
-    static constexpr bool fits_block = sizeof(F) <= inline_size && alignof(F) <= alignof(void*);
+    using Box = std::conditional_t<sizeof(F) <= inline_size && alignof(F) <= alignof(void*),
+                                   Block<F>, Large<F>>;
 
-    template <class Callable>
-    static F* make(Callable&& callable) {
-      if constexpr (fits_block) {
-        void* block = detail::take_block();
-        try {
-          return ::new (block) F(std::forward<Callable>(callable));
-        } catch (...) {
-          detail::give_block(block);
-          throw;
-        }
-      } else {
-        return new F(std::forward<Callable>(callable));
-      }
-    }
+    explicit Boxed(Box* made) noexcept : box(made) {}
+    Boxed(Boxed&& other) noexcept : box(std::exchange(other.box, nullptr)) {}
+    ~Boxed() { delete box; }
 
-    explicit Boxed(F* callable) noexcept : held(callable) {}
-    Boxed(Boxed&& other) noexcept : held(std::exchange(other.held, nullptr)) {}
-    ~Boxed() {
-      if constexpr (fits_block) {
-        if (held == nullptr) return;
-        held->~F();
-        detail::give_block(held);
-      } else {
-        delete held;
-      }
-    }
-
-    F* held;
-    void operator()() { static_cast<void>((*held)()); }
+    void operator()() { static_cast<void>(box->callable()); }
     void refuse(Refusal reason) noexcept
       requires refusable<F>
     {
-      held->refuse(reason);
+      box->callable.refuse(reason);
     }
+
+    Box* box;
   };
 
   template <class F>

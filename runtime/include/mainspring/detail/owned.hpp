@@ -30,6 +30,10 @@ using mainspring::detail::Body;
 /// container of move-only things only claims that, so `is_copy_constructible` is no proof.
 enum class Copying { unknown, possible };
 
+/// Such an argument is always copied, so that RetryAfter works without `retries`.
+inline bool is_cheap_to_copy(const std::string& text) noexcept { return text.size() <= 4096; }
+inline bool is_cheap_to_copy(const auto& /*other*/) noexcept { return false; }
+
 /// Gives `value` to a parameter of type `A`: as a copy if it will be needed again, and can be one.
 template <class A, Copying copying, class V>
 decltype(auto) pass_on(V& value, [[maybe_unused]] Body& body) {
@@ -37,9 +41,9 @@ decltype(auto) pass_on(V& value, [[maybe_unused]] Body& body) {
     return static_cast<A>(value);
   } else if constexpr (std::is_trivially_copyable_v<V> && std::is_copy_constructible_v<V>) {
     return static_cast<A&&>(value);
-  } else if constexpr (!std::is_reference_v<A> && copying == Copying::possible &&
-                       std::is_copy_constructible_v<V>) {
-    if (body.keeps_arguments) return V(std::as_const(value));
+  } else if constexpr (!std::is_reference_v<A> && std::is_copy_constructible_v<V> &&
+                       (copying == Copying::possible || std::is_same_v<V, std::string>)) {
+    if (body.keeps_arguments || is_cheap_to_copy(value)) return V(std::as_const(value));
     body.is_spent = true;
     return V(std::move(value));
   } else {
@@ -150,65 +154,62 @@ class Owned<A, const char*> {
   const char* text_;
 };
 
-/// Room for short text, or else for a std::string. The last byte is the text's length, or says that
-/// it is a string. What touches a string is not inline, which keeps generated code quick to
-/// compile.
-struct TextRoom {
-  static constexpr char is_string = 127;
-
-  char* bytes;
-  std::size_t size;
-
-  [[nodiscard]] char& last() const noexcept { return bytes[size - 1]; }
-  void fill(std::string_view text) const;
-  void fill(std::string&& text) const;
-  void take_string_from(TextRoom other) const noexcept;
-  void destroy_string() const noexcept;
-  [[nodiscard]] std::string_view view() const noexcept;
-  /// Makes the text a string in place, if it is none yet.
-  [[nodiscard]] std::string& string() const;
-  /// For a parameter taken by value. Text of up to 4 KiB is copied, so that any call can be
-  /// retried.
-  [[nodiscard]] std::string pass(Body& body) const;
-};
-
-/// Holds short text in `size` bytes of its own. Memory that one thread allocates and another frees
-/// costs more than all the rest of a call.
+/// Holds short text in `size` bytes of its own, and longer text as a std::string in the same place.
+/// Memory that one thread allocates and another frees costs more than all the rest of a call.
 template <class A, std::size_t size>
 class OwnedText {
-  static_assert(size > sizeof(std::string) && size <= TextRoom::is_string);
-
  public:
   static constexpr bool moves_quietly = true;
 
-  explicit OwnedText(A&& text) { room().fill(static_cast<A&&>(text)); }
+  explicit OwnedText(A&& text) {
+    if (text.size() < size) {
+      length() = static_cast<char>(text.copy(bytes_, size));
+    } else {
+      put(std::string(static_cast<A&&>(text)));
+    }
+  }
   OwnedText(OwnedText&& other) noexcept {
     std::memcpy(bytes_, other.bytes_, size);
-    if (room().last() == TextRoom::is_string) room().take_string_from(other.room());
+    if (length() == is_string) put(std::move(other.string()));
   }
   ~OwnedText() {
-    if (room().last() == TextRoom::is_string) room().destroy_string();
+    if (length() == is_string) string().~basic_string();
   }
 
   // A reference lives as long as this does, because a coroutine may keep it.
-  template <Copying>
+  template <Copying copying>
   decltype(auto) pass([[maybe_unused]] Body& body) {
     if constexpr (is_view) {
-      return room().view();
+      return view();
     } else if constexpr (std::is_reference_v<A>) {
-      return static_cast<A>(room().string());
+      return static_cast<A>(string());
     } else {
-      return room().pass(body);
+      return length() == is_string ? pass_on<A, copying>(string(), body) : std::string(view());
     }
   }
   const void* address(std::string_view& text) {
-    return is_view ? static_cast<const void*>(&(text = room().view())) : &room().string();
+    return is_view ? static_cast<const void*>(&(text = view())) : &string();
   }
 
  private:
   static constexpr bool is_view = std::is_same_v<std::remove_cv_t<A>, std::string_view>;
+  /// In place of a length.
+  static constexpr char is_string = 127;
+  static_assert(size > sizeof(std::string) && size <= is_string);
 
-  TextRoom room() noexcept { return {bytes_, size}; }
+  char& length() noexcept { return bytes_[size - 1]; }
+  void put(std::string&& text) noexcept {
+    length() = is_string;
+    ::new (static_cast<void*>(bytes_)) std::string(std::move(text));
+  }
+  std::string& string() {
+    if (length() != is_string) put(std::string(view()));
+    return *std::launder(reinterpret_cast<std::string*>(bytes_));
+  }
+  std::string_view view() {
+    if (length() == is_string) return *std::launder(reinterpret_cast<std::string*>(bytes_));
+    return {bytes_, static_cast<unsigned char>(length())};
+  }
 
   alignas(std::string) char bytes_[size];
 };

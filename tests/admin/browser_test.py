@@ -117,6 +117,25 @@ class Dashboard(Case):
         page.press("Escape")
         eventually(lambda: not page.texts("#job") and self.focused() == "Reschedule: ..")
 
+    def test_a_late_refusal_leaves_the_next_token_alone(self):
+        service = self.service("add quick a", "start")
+        page = self.visit(service, "")
+        page.wait_for("#sign-in")
+        page.evaluate("""{
+            const send = fetch, gate = new Promise((open) => { window.letThrough = open; });
+            window.fetch = (path, options) => {
+                if (!path.startsWith("api/health")) return send(path, options);
+                window.fetch = send;
+                return window.late = gate.then(() => new Response("{}", { status: 401 }));
+            };
+        }""")
+        page.press(*"wrong", "Enter")
+        page.wait_for("#token-error", "does not accept")
+        page.press(*service.token[:5])
+        page.evaluate("letThrough(), late.then(() => new Promise((done) => setTimeout(done, 100)))")
+        page.press(*service.token[5:], "Enter")
+        page.wait_for(".jobs .link", "a")
+
     def test_pages_filters_links_themes_and_narrow_windows(self):
         service = self.service("add_many 30 job ", "add failing z/" + "long" * 50, "start", "advance 10s")
         page = self.visit(service, f"#token={service.token}")

@@ -13,13 +13,15 @@ export const session = {
 
 // Throws an Error with the members of the service's answer, and its `status`.
 async function request(path, options) {
-  const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": "application/json" };
+  const { token } = session;
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
     throw new Error("the service does not answer");
   });
   if (response.ok) return response.json();
   const problem = await response.json().catch(() => ({ error: `HTTP ${response.status}` }));
-  if (response.status === 401) session.onRefused();
+  // A late refusal of an earlier token must not wipe out the one that is being typed.
+  if (response.status === 401 && token === session.token) session.onRefused();
   throw Object.assign(new Error(problem.error), problem, { status: response.status });
 }
 

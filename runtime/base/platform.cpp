@@ -40,7 +40,7 @@ std::size_t usable_cores(const std::string& root) {
        getline(getline(getline(groups, id, ':'), controllers, ':'), path);) {
     if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
       continue;
-    std::filesystem::path group = root + "sys/fs/cgroup/" + controllers;
+    auto group = std::filesystem::path(root) / "sys/fs/cgroup" / controllers;
     cores = std::min(cores, quota_in(group));
     for (const auto& part : std::filesystem::path(path).relative_path())
       cores = std::min(cores, quota_in(group /= part));

@@ -20,6 +20,17 @@ void Route::execute_exempt(Task&& task) const {
   queue_ ? queue_->execute_exempt(std::move(task)) : executor_->execute(std::move(task));
 }
 
+Task Route::count_in(Task work) const {
+  tracker_->in_flight.enter();
+  in_flight.enter();
+  return [tracker = tracker_, self = shared_from_this(), held = std::move(work)]() mutable {
+    const Scoped inside(this_thread.route, self.get());
+    held();
+    std::exchange(self, nullptr)->in_flight.leave();
+    tracker->in_flight.leave();
+  };
+}
+
 bool Route::admits_this_thread() const noexcept {
   const WorkTracker::Admission admission = tracker_->admission;
   const bool closed = closed_;

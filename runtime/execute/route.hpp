@@ -31,13 +31,17 @@ class Route : public std::enable_shared_from_this<Route> {
   /// does.
   void execute_exempt(Task&& task) const;
 
+  /// Counts `work` as this route's from now on, so a stop or removal waits for it, and admits its
+  /// calls. The result must be run.
+  [[nodiscard]] Task count_in(Task work) const;
+
   /// From now on, only the owner's running work may call.
   void close() noexcept { closed_ = true; }
   [[nodiscard]] bool admits_this_thread() const noexcept;
 
   void report(std::exception_ptr error) const noexcept;
 
-  InFlightCount in_flight;
+  mutable InFlightCount in_flight;
 
  private:
   const std::string name_;

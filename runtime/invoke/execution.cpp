@@ -1,5 +1,7 @@
 #include "invoke/execution.hpp"
 
+#include "execute/route.hpp"
+
 #include <random>
 
 namespace mainspring {
@@ -40,6 +42,7 @@ void Execution::invoke_observed(Body& body) {
   if (timeout || lateness > late_after || is_heard()) note_start();
   if (lateness > late_after) environment_.events.publish(event(JobEvent::Kind::late));
   if (is_heard()) environment_.events.publish(event(JobEvent::Kind::started), job != nullptr);
+  route_ = this_thread.route;
   if (timeout) environment_.tracker.timer->set(*this, *timeout);
   const auto through_chain = [&] {
     kind == Kind::carrier ? body.call()
@@ -58,10 +61,10 @@ Outcome Execution::end() noexcept {
     environment_.tracker.timer->cancel(*this);
   on_app_stop_.reset();
   Outcome outcome{.error = std::move(error_), .timed_out = timed_out_};
-  if (future_) [[unlikely]] {
+  // It goes here, where no lock is held: its destructor may report an error.
+  if (const std::shared_ptr<FutureCore> future = std::move(future_)) {
     // What an interceptor throws may be this very error.
-    std::exception_ptr later = future_->error();
-    if (!outcome.error || outcome.error == later) outcome.error = future_->take_error();
+    if (!outcome.error || outcome.error == future->error()) outcome.error = future->take_error();
   }
   if (outcome.error || outcome.timed_out) [[unlikely]]
     explain(outcome);
@@ -101,17 +104,17 @@ Task Execution::expire() noexcept {
   JobEvent expired = event(JobEvent::Kind::timed_out);
   expired.error = std::make_exception_ptr(Error(timeout_message(*timeout), ErrorCode::timed_out));
   WorkTracker& tracker = environment_.tracker;
-  tracker.in_flight.enter();  // The run may end while its listeners hear of this.
-  return [&environment = environment_,
-          &reporter = kind == Kind::call || kind == Kind::posted_call ? tracker.call_reporter
-                                                                      : tracker.reporter,
-          expired, is_of_job = job != nullptr, subject = *name, source = stop_source()]() mutable {
+  const bool is_call = kind == Kind::call || kind == Kind::posted_call;
+  // The run may end while its listeners hear of this.
+  return route_->count_in([&events = environment_.events,
+                           &reporter = is_call ? tracker.call_reporter : tracker.reporter, expired,
+                           is_of_job = job != nullptr, subject = *name,
+                           source = stop_source()]() mutable {
     expired.job = subject;
     reporter.report(subject, expired.error);
-    environment.events.publish(expired, is_of_job);
+    events.publish(expired, is_of_job);
     source.request_stop();
-    environment.tracker.in_flight.leave();
-  };
+  });
 }
 
 JobEvent Execution::event(JobEvent::Kind what) const noexcept {

@@ -106,6 +106,7 @@ class Execution final : public CurrentRun, private Timer::Entry {
   Task expire() noexcept override;
   [[nodiscard]] JobEvent event(JobEvent::Kind what) const noexcept;
 
+  const Route* route_ = nullptr;
   std::exception_ptr error_;
   std::shared_ptr<FutureCore> future_;
   std::optional<std::stop_callback<PassOnStop>> on_app_stop_;

@@ -28,8 +28,7 @@ void Watchdog::watch(Endpoint& endpoint) noexcept {
 
 void Watchdog::look_after(Duration now, Duration delay) noexcept try {
   if (now + delay < next_look_ && tracker_.timer->set(*this, delay)) next_look_ = now + delay;
-} catch (
-    const std::exception&) {  // NOLINT(bugprone-empty-catch): without a thread, `check` still works
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `check` needs no thread
 }
 
 std::string Watchdog::diagnose(const Endpoint& endpoint, Duration swapped_at, Duration now) {

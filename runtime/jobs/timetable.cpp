@@ -25,10 +25,6 @@ std::optional<TimePoint> ask_custom_trigger(const Trigger& trigger, const Trigge
   return next;
 }
 
-Duration longer_trigger_backoff(Duration backoff) noexcept {
-  return std::clamp<Duration>(2 * backoff, 1s, 1min);
-}
-
 // Clamped, so that TimePoint::min() and max() as bounds do not overflow.
 Duration Timetable::own(TimePoint time) const noexcept {
   return std::clamp(time.time_since_epoch(), -max_duration, 5 * max_duration) - to_wall_;

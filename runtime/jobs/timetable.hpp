@@ -4,6 +4,8 @@
 #include <mainspring/job.hpp>
 #include <mainspring/job_options.hpp>
 
+#include <algorithm>
+
 namespace mainspring::detail {
 
 /// The slot of a job that has none.
@@ -25,8 +27,18 @@ inline constexpr auto is_periodic = is<Trigger::FixedRate, Trigger::Cron>;
 
 /// A custom trigger's next slot. Throws what it throws, and Error if it does not move on.
 std::optional<TimePoint> ask_custom_trigger(const Trigger& trigger, const TriggerContext& context);
-/// How long to leave a custom trigger that has failed again after `backoff`, which is 0 at first.
-Duration longer_trigger_backoff(Duration backoff) noexcept;
+
+class TriggerBackoff {
+ public:
+  /// How long to leave a custom trigger alone, after it has answered or failed.
+  Duration after(bool has_answered) noexcept {
+    using namespace std::chrono_literals;
+    return wait_ = has_answered ? 0s : std::clamp<Duration>(2 * wait_, 1s, 1min);
+  }
+
+ private:
+  Duration wait_{};
+};
 
 /// Which times are a job's slots, and what becomes of missed ones. No state, no threads.
 ///

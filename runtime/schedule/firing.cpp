@@ -157,7 +157,7 @@ void Scheduler::serve(Section& section, const Entry& entry, Duration& now) noexc
     now = end_run(section, *run);
     return;
   }
-  end_run_later(*run, *result);
+  end_run_later(*run, *std::exchange(result, nullptr));
   now = clock_.uptime();
   section.lock();
 }
@@ -219,7 +219,7 @@ Duration Scheduler::end_run(Section& section, ActiveRun& run) noexcept {
   const Duration now = clock_.uptime();
   section.lock();
   machine(*run.job, now).succeed(run.attempt, *run.execution->started, now);
-  run.job->stop.swap(run.execution->stop);
+  if (run.execution->stop.stop_possible()) run.job->stop = std::move(run.execution->stop);
   forget_run(section, run, now);
   return now;
 }
@@ -228,7 +228,7 @@ Duration Scheduler::end_eventful_run(Section& section, ActiveRun& run) noexcept 
   JobRecord& job = *run.job;
   Execution& execution = *run.execution;
   const bool is_launched = run.launch != nullptr;
-  const Outcome outcome = execution.end();
+  Outcome outcome = execution.end();
   const Duration now = clock_.uptime();
   section.lock();
   machine(job, now).record(run.attempt, outcome, *execution.started, now);
@@ -241,8 +241,6 @@ Duration Scheduler::end_eventful_run(Section& section, ActiveRun& run) noexcept 
     execution.publish_end(outcome);
     if (run.launch) std::exchange(run.launch, nullptr)->end(&outcome);
     section.lock();
-    // An exception's destructor is a user's code.
-    if (outcome.error) section.defer([error = outcome.error] {});
   }
   if (is_launched) {
     --job.progress.running;
@@ -251,6 +249,8 @@ Duration Scheduler::end_eventful_run(Section& section, ActiveRun& run) noexcept 
     machine(job, now).release(run.attempt, outcome, now);
   }
   run.execution.reset();
+  // An exception's destructor is a user's code.
+  if (outcome.error) section.defer([error = std::move(outcome.error)] {});
   forget_run(section, run, now);
   return now;
 }

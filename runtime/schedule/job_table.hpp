@@ -20,7 +20,8 @@ struct JobDetails {
   /// Whether `run_at_start` adds a run depends on the first answer.
   bool runs_after_answer = false;
   /// After that trigger has failed. `ask_at` is in uptime.
-  Duration trigger_backoff{}, ask_at = Duration::min();
+  TriggerBackoff trigger_backoff;
+  Duration ask_at = Duration::min();
 
   /// The job has been rescheduled or resumed, so its trigger must be asked afresh.
   void note_change() noexcept {

@@ -240,10 +240,8 @@ void Scheduler::ask_trigger(const Job& handle, const Trigger& trigger,
   JobDetails& details = *job.details;
   details.asker = {};
   if (accepts_changes(job) && !details.is_question_outdated) {
-    details.trigger_backoff =
-        has_answered ? Duration() : longer_trigger_backoff(details.trigger_backoff);
-    has_answered ? machine(job, now).answer(slot)
-                 : void(details.ask_at = now + details.trigger_backoff);
+    const Duration wait = details.trigger_backoff.after(has_answered);
+    has_answered ? machine(job, now).answer(slot) : void(details.ask_at = now + wait);
     if (std::exchange(details.runs_after_answer, false)) machine(job, now).run_at_start();
     disarm(job);
   }

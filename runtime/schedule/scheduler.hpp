@@ -19,7 +19,7 @@ class Scheduler final : public JobRunner, public std::enable_shared_from_this<Sc
   /// Adds a job that does nothing until `start_job`. Throws Error.
   Job add(std::string name, Trigger trigger, JobBody body, JobPolicy policy);
   /// Starts the job now, or with the scheduler.
-  void start_job(const Job& job);
+  void start_job(const Job& handle);
   /// Gives a job what its program now declares. An empty `trigger` keeps the one that it has.
   void redeclare(const Job& handle, std::optional<Trigger> trigger, JobPolicy policy);
   [[nodiscard]] std::optional<Job> find(std::string_view name);

@@ -173,13 +173,8 @@ void ScheduleCache::answer(const Question& question, bool succeeded) {
   JobEntry& entry = *question.entry;
   if (entry.queue != &questions_ || entry.local != question.local) return;
   const TimePoint now = node_.lease.now();
-  if (succeeded) {
-    entry.answer = question.answer;
-    entry.trigger_backoff = {};
-  } else {
-    entry.trigger_backoff = longer_trigger_backoff(entry.trigger_backoff);
-    entry.not_before = now + entry.trigger_backoff;
-  }
+  const Duration wait = entry.trigger_backoff.after(succeeded);
+  succeeded ? void(entry.answer = question.answer) : void(entry.not_before = now + wait);
   requeue(entry, now);
 }
 

@@ -47,7 +47,7 @@ struct JobEntry : std::enable_shared_from_this<JobEntry> {
   /// What the scheduler has been told of that.
   bool was_finished = false;
   std::optional<Answer> answer;
-  Duration trigger_backoff{};
+  TriggerBackoff trigger_backoff;
   TimePoint not_before{};
   Queue* queue = nullptr;
   Queue::iterator queue_position;

@@ -21,7 +21,7 @@ void check_attributes(std::string_view list) {
   try_parse(list, [](std::string_view text) {
     for (const ParsedAttribute& attribute : parse_attribute_list(text)) {
       classify(attribute.name, {});
-      for (const ParsedArgument& argument : parse_arguments(text, attribute.arguments_range)) {
+      for (const ParsedArgument& argument : parse_arguments(attribute.rest)) {
         const auto [offset, length] = argument.value_range;
         require(offset + length <= text.size(), "a value lies in the text");
         require(argument.value.has_value() == argument.expression.empty(),

@@ -43,7 +43,9 @@ int fork_and_return(mainspring::App& app) {
 
 void signal_a_child() {
   const pid_t child = fork();
-  while (child == 0) pause();
+  if (child == 0) {
+    for (;;) pause();
+  }
   kill(child, SIGTERM);
   print_end_of(child);
 }

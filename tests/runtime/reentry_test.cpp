@@ -42,6 +42,77 @@ TEST_CASE("a call that an error handler makes during the drain is run") {
   CHECK(rig.notes.all() == Lines{"paged"});
 }
 
+TEST_CASE("so is one that it makes on hearing of a timeout") {
+  Rig rig;
+  rig.app.on_error([&](const Failure&) { rig.app.site().post([&] { rig.notes.add("paged"); }); });
+  rig.app.schedule("slow", once(), [&] { rig.clock.sleep_for(5s); }, {.timeout = 2s});
+  rig.app.start();
+  rig.clock.advance(1s);
+  auto stopped = rig.app.async_stop();
+  rig.clock.advance(4s);
+  CHECK(!stopped.get());
+  CHECK(rig.notes.all() == Lines{"paged"});
+}
+
+TEST_CASE("what a job's run leaves behind is destroyed with no lock held") {
+  struct Holding : std::runtime_error {
+    explicit Holding(Job held) : runtime_error("bang"), job(std::move(held)) {}
+    Job job;
+  };
+  Rig rig;
+  rig.app.on_error([&](const Failure& failure) {
+    rig.errors.add(failure.message + " " + std::to_string(rig.app.jobs().size()));
+  });
+  SUBCASE("a Future with an error that nobody has read") {
+    rig.app.schedule("job", once(), [&] {
+      Future<void> call = rig.app.submit([&] {
+        rig.clock.sleep_for(1h, this_run().stop);
+        throw std::runtime_error("bang");
+      });
+      if (!call.wait_for(1s)) call.cancel();
+      rig.clock.sleep_for(1s);
+      return call;
+    });
+    rig.app.start();
+    rig.clock.advance(2s);
+    CHECK(rig.errors.all().at(0) == "bang 1");
+  }
+  SUBCASE("an exception that holds its cancelled job") {
+    rig.app.schedule("job", once(), [&] {
+      const Job job = rig.app.job("job");
+      job.cancel();
+      throw Holding(job);
+    });
+    rig.app.start();
+    rig.clock.advance(1s);
+    CHECK(rig.errors.all() == Lines{"bang 0"});
+  }
+}
+
+TEST_CASE("a cancelled job's stop request reaches no other job") {
+  Rig rig;
+  rig.app.start();
+  std::atomic<int> runs = 0;
+  const Job first = rig.app.schedule(
+      "first", {},
+      [&] { runs++ == 0 ? rig.clock.sleep_for(2s, this_run().stop) : rig.clock.sleep_for(3s); },
+      {.max_concurrent = 2});
+  for (int run = 0; run < 2; ++run) {
+    first.run_now();
+    rig.clock.advance(1s);
+  }
+  first.cancel();
+  rig.clock.advance(2s);
+  rig.app.schedule("second", fixed_rate(10s),
+                   [&](const std::stop_token& stop) {
+                     rig.notes.add(stop.stop_requested() ? "stopped" : "free");
+                     rig.clock.sleep_for(2s);
+                   },
+                   {.timeout = 1s});
+  rig.clock.advance(15s);
+  CHECK(rig.notes.all() == Lines{"free", "free"});
+}
+
 TEST_CASE("a stop callback can stop the App") {
   App app;
   Future<std::optional<Overrun>> inner = Overrun{};

@@ -5,15 +5,6 @@
 #include <ranges>
 
 namespace mainspring::detail {
-namespace {
-
-PoolOptions helper_options() {
-  PoolOptions options = PoolOptions::thread_per_task(max_pool_threads);
-  options.thread_name_prefix = "mainspring-";
-  return options;
-}
-
-}  // namespace
 
 AppCore::AppCore(App& app, std::shared_ptr<Clock> clock, const Config& config, AppSettings settings)
     : clock_(std::move(clock)),

@@ -162,7 +162,9 @@ bool Executors::are_settled() const {
   const auto look = [&]() -> std::optional<std::array<std::uint64_t, 4>> {
     const Probes::Tally parking = tracker.parked.tally();
     std::uint64_t running = 0, completed = 0;
-    for (const auto& [name, named] : snapshot()) {
+    ByName<Named> all = snapshot();
+    all[""] = {Origin::built_in, tracker.timer->helpers};
+    for (const auto& [name, named] : all) {
       const std::shared_ptr<Executor>& executor = named.executor;
       const ExecutorStats stats = executor->stats();
       if (stats.queued != 0 && stats.running < std::max<std::size_t>(1, stats.max_threads))

@@ -42,8 +42,8 @@ struct MachineTimer {
 
 class FutureCore::Deadline final : public Timer::Entry {
  public:
-  Deadline(const std::shared_ptr<FutureCore>& state, std::shared_ptr<Timer> in)
-      : timer(std::move(in)), state_(state) {
+  Deadline(const std::shared_ptr<FutureCore>& state, const Route* route, std::shared_ptr<Timer> in)
+      : timer(std::move(in)), state_(state), route_(route ? route->shared_from_this() : nullptr) {
     is_awaited = true;
   }
   Deadline(const Deadline&) = delete;
@@ -57,12 +57,15 @@ class FutureCore::Deadline final : public Timer::Entry {
 
  private:
   Task expire() noexcept override {
-    return [weak = state_] {
+    Task work = [weak = state_] {
       if (const auto state = weak.lock()) cancel(state, Refusal::timed_out);
     };
+    if (route_) work = route_->count_in(std::move(work));
+    return [in = timer, held = std::move(work)]() mutable { in->run_apart(held); };
   }
 
   const std::weak_ptr<FutureCore> state_;
+  const std::shared_ptr<const Route> route_;
 };
 
 FutureCore::FutureCore() noexcept = default;
@@ -153,9 +156,10 @@ void FutureCore::withdraw(const std::shared_ptr<FutureCore>& /*self*/, Futures& 
 void FutureCore::cancel_after(const std::shared_ptr<FutureCore>& state, Duration timeout) {
   if (state->ready()) return;
   const Route* route = state->origin_ ? state->origin_.get() : this_thread.route;
-  auto deadline = std::make_unique<Deadline>(state, route ? route->tracker().timer : nullptr);
+  auto deadline =
+      std::make_unique<Deadline>(state, route, route ? route->tracker().timer : nullptr);
   if (!route || !deadline->timer->set(*deadline, timeout)) {
-    deadline = std::make_unique<Deadline>(state, per_process<MachineTimer>().timer);
+    deadline = std::make_unique<Deadline>(state, route, per_process<MachineTimer>().timer);
     deadline->timer->set(*deadline, timeout);
   }
   const std::lock_guard lock(Stripe::of(state.get()).mutex);

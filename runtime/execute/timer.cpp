@@ -1,5 +1,6 @@
 #include "execute/timer.hpp"
 
+#include "execute/pool.hpp"
 #include "execute/this_thread.hpp"
 #include "execute/wait.hpp"
 
@@ -7,6 +8,20 @@
 #include <vector>
 
 namespace mainspring::detail {
+
+PoolOptions helper_options() {
+  return {.core_size = 0,
+          .max_size = max_pool_threads,
+          .queue_capacity = unbounded,
+          .keep_alive = std::chrono::seconds(1),
+          .thread_name_prefix = "mainspring-"};
+}
+
+void Timer::run_apart(Task& task) noexcept try {
+  helpers->execute(std::move(task));
+} catch (const CallError&) {
+  task();  // NOLINT(bugprone-use-after-move): no thread could be started, which leaves it as it was
+}
 
 bool Timer::set(Entry& entry, Duration delay) {
   const std::lock_guard lock(mutex_);
@@ -70,6 +85,7 @@ void Timer::close() noexcept {
   const auto alarm = std::move(alarm_);
   lock.unlock();
   expire_early(&Entry::is_awaited);
+  Pool::behind(*helpers)->release_threads();
 }
 
 void Timer::ring() noexcept {

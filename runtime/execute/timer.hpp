@@ -1,13 +1,16 @@
 #pragma once
 
 #include <mainspring/clock.hpp>
-#include <mainspring/task.hpp>
+#include <mainspring/executor.hpp>
 
 #include <boost/intrusive/set.hpp>
 
 #include <mutex>
 
 namespace mainspring::detail {
+
+/// For threads that wait or run users' handlers, where the thread that asks must not.
+PoolOptions helper_options();
 
 /// Deadlines that belong to single runs, such as timeouts and the waits before retries. Its alarm
 /// is made when first needed. Thread-safe.
@@ -29,7 +32,10 @@ class Timer : public std::enable_shared_from_this<Timer> {
     ~Entry() = default;
   };
 
-  explicit Timer(Clock& clock) noexcept : clock_(clock) {}
+  explicit Timer(Clock& clock) : clock_(clock) {}
+
+  /// For what follows a deadline, which may block, and must not hold up the other deadlines.
+  void run_apart(Task& task) noexcept;
 
   /// Adds or moves `entry`. False once the timer is closed. Throws if the system will not start the
   /// alarm's thread.
@@ -42,6 +48,9 @@ class Timer : public std::enable_shared_from_this<Timer> {
   void expire_early(const std::function<bool(const Entry&)>& is_chosen) noexcept;
   /// Ends the alarm, for good, and expires the entries that are awaited.
   void close() noexcept;
+
+  /// The threads of `run_apart`.
+  const std::shared_ptr<ThreadPool> helpers = std::make_shared<ThreadPool>(helper_options());
 
  private:
   void ring() noexcept;

@@ -37,6 +37,7 @@ void Body::when_ended(EndHandler&& on_end) { on_end(Completion(nullptr, nullptr,
 void Chain::invoke(Body& body, std::string_view name, bool is_run) const {
   if (!links.first()) return body.call();
   body.keeps_arguments = true;
+  body.drop_result();  // That of an earlier attempt.
   Invocation invocation(body, name, method, is_run);
   invocation.next_ = links.first();
   invocation.proceed();
@@ -50,7 +51,7 @@ void Invocation::proceed() {
   // An earlier try may still be using the arguments. Its error was the interceptor's to look at.
   if (const auto earlier = body_.future()) {
     detail::FutureCore::wait(earlier, std::nullopt);
-    earlier->take_error();
+    if (earlier->take_error()) body_.drop_result();
   }
   const auto* node = static_cast<const detail::LinkNode*>(next_);
   while (node && node->item.is_for_runs && !is_run_) node = node->next();

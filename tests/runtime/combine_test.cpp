@@ -144,6 +144,31 @@ TEST_CASE("within ends at its deadline, even if the call does not, and only then
         Lines{"submit(async): a call of submit(async) was cancelled at its deadline"});
 }
 
+TEST_CASE("what follows a deadline is accepted work, and drains") {
+  Rig rig;
+  Future<int> result = rig.app.submit([&] {
+    return rig.app.submit([&] { rig.clock.sleep_for(5s); }).within(2s).then([&](Future<void>) {
+      return rig.app.submit([] { return 42; });
+    });
+  });
+  rig.clock.advance(1s);
+  CHECK(!rig.app.stop());
+  CHECK(result.get() == 42);
+}
+
+TEST_CASE("what follows a deadline can wait, and holds up no other deadline or retry") {
+  Rig rig;
+  Future<int> fallback = slow(rig, 1h, 1).within(1s).then([&](Future<int>) {
+    return rig.app.submit([] { return this_run().attempt == 1 ? throw RetryAfter(5s) : 42; }).get();
+  });
+  Future<int> other = slow(rig, 1h, 2).within(2s);
+  rig.clock.advance(2s);
+  CHECK(other.ready());
+  CHECK(!fallback.ready());
+  rig.clock.advance(4s);
+  CHECK(fallback.get() == 42);
+}
+
 TEST_CASE("a Future of no App has its deadline in real time") {
   Promise<int> promise;
   CHECK(refusal_of([&] { promise.future().within(1ms).get(); }) == Refusal::timed_out);

@@ -96,6 +96,29 @@ TEST_CASE("misuse of an Invocation is an error that names the method and the typ
         }).starts_with("Basket::keep: cannot proceed again, because an argument was moved"));
 }
 
+TEST_CASE("the failed Future of an earlier try is no result") {
+  Rig rig;
+  SUBCASE("in the next attempt") {
+    rig.app.around([](Invocation& call) {
+      if (this_run().attempt == 1) call.proceed();
+    });
+  }
+  SUBCASE("after proceeding again") {
+    rig.app.around([](Invocation& call) {
+      call.proceed();
+      CHECK(error_of([&] { call.proceed(); }) == "again");
+    });
+  }
+  Future<int> result = rig.app.submit([tries = 0]() mutable {
+    if (++tries == 2) throw std::runtime_error("again");
+    Promise<int> promise;
+    promise.set_error(std::make_exception_ptr(RetryAfter(1s)));
+    return promise.future();
+  });
+  rig.idle();
+  CHECK(error_of([&] { result.get(); }).ends_with("without a result; call proceed or set_result"));
+}
+
 TEST_CASE("an interceptor can act when a Future or a coroutine ends, and fail it") {
   BasketRig rig;
   Basket& basket = rig.add([&](Invocation& call) {

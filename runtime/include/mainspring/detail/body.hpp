@@ -17,6 +17,7 @@ class Body {
 
   /// If the result is a Future that was not complete from the start, its state.
   [[nodiscard]] virtual std::shared_ptr<FutureCore> future() { return nullptr; }
+  virtual void drop_result() noexcept {}
   [[nodiscard]] virtual bool lacks_result() const noexcept { return false; }
   /// Null if it is of another type. Waits for a Future, and throws its error.
   virtual const void* result_as(const std::type_info& /*type*/) { return nullptr; }
@@ -66,7 +67,7 @@ class BodyWithResult : public Body {
       return std::move(*result_);
     }
   }
-  void drop_result() noexcept { result_.reset(); }
+  void drop_result() noexcept final { result_.reset(); }
 
   [[nodiscard]] std::shared_ptr<FutureCore> future() final {
     if constexpr (IsFuture<R>) {
@@ -168,7 +169,6 @@ template <>
 class BodyWithResult<void> : public Body {
  public:
   static void take_result() noexcept {}
-  static void drop_result() noexcept {}
 
  protected:
   ~BodyWithResult() = default;

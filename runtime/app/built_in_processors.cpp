@@ -1,7 +1,6 @@
 #include "app/built_in_processors.hpp"
 
 #include "app/names.hpp"
-#include "config/app_settings.hpp"
 #include "config/run_options.hpp"
 #include "invoke/endpoint.hpp"
 

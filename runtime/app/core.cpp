@@ -225,17 +225,17 @@ bool AppCore::shut_down() noexcept {
   scheduler_->clear();
   locked([&] { job_registry_.clear(); });
 
+  const auto drain = [&] { wait_until(*clock_, [&] { return tracker_.idle(); }); };
   const auto destroy = [&](ManagedObject& object) {
     object.close();
     object.destroy();
-    wait_until(*clock_, [&] { return tracker_.idle(); });
+    drain();
   };
   for (const auto& object : removals_.take_stranded()) destroy(*object);
   for (Objects all = objects(); !all.empty(); all.pop_back()) {
     if (unlist(*all.back())) destroy(*all.back());
   }
-  wait_until(*clock_,
-             [&] { return tracker_.idle(); });  // A timer may have rung on an adopted loop.
+  drain();  // A timer may have rung on an adopted loop.
   tracker_.admission = WorkTracker::Admission::none;
   executors_.release_threads();
   return true;

@@ -12,11 +12,8 @@ namespace {
 
 std::shared_ptr<Executor> make_pool(const std::string& name, PoolOptions options) {
   if (options.thread_name_prefix.empty()) options.thread_name_prefix = name + "-";
-  try {
-    return std::make_shared<ThreadPool>(std::move(options));
-  } catch (const Error& error) {
-    throw Error("executor '" + name + "': " + error.what(), error.code());
-  }
+  return at_place("executor '" + name + "'",
+                  [&] { return std::make_shared<ThreadPool>(std::move(options)); });
 }
 
 // Whatever the configuration does not mention stays as the code has it.

@@ -1,7 +1,6 @@
 #include "app/interceptors.hpp"
 
 #include "app/built_in_processors.hpp"
-#include "app/names.hpp"
 
 #include <fmt/core.h>
 

@@ -128,12 +128,8 @@ Job JobRegistry::add(std::string name, Schedule schedule, JobBody body) {
   if (rules_.overrides.contains(name)) {
     return add({std::move(name), fixed_plan(std::move(schedule)), std::move(body)});
   }
-  JobPolicy policy;
-  try {
-    policy = policy_for(std::move(schedule.options), nullptr, rules_);
-  } catch (const Error& error) {
-    fail_at(name, error.what(), error.code());
-  }
+  JobPolicy policy =
+      at_place(name, [&] { return policy_for(std::move(schedule.options), nullptr, rules_); });
   if (policy.calendar && rules_.calendars.contains(policy.options.calendar)) {
     return add({.name = std::move(name),
                 .plan = fixed_plan({schedule.trigger, policy.options}),

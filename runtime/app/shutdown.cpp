@@ -38,7 +38,7 @@ void Shutdown::begin(Executor& helpers, Queued queued) {
   for (const auto& processor : processors_) processor->stopping();
   services_.scheduler.stop();
   services_.environment->stop.request_stop();
-  Endpoint::drop_all_retries(services_.tracker);
+  Endpoint::drop_retries(services_.tracker);
   if (queued == Queued::refuse) {
     refuse_queued();
   } else if (std::ranges::none_of(objects_, &ManagedObject::has_stop_hooks)) {

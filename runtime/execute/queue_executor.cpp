@@ -88,20 +88,8 @@ void QueueExecutor::refuse_queued(Refusal reason) noexcept {
   }
 }
 
-void QueueExecutor::run(Task& task) const noexcept {
-  try {
-    task();
-  } catch (...) {
-    report(std::current_exception());
-  }
-}
-
 void QueueExecutor::refuse(Task& task, Refusal reason) const noexcept {
-  if (!task.refuse(reason)) report(refusal_error(reason, "a task"));
-}
-
-void QueueExecutor::report(std::exception_ptr error) const noexcept {
-  reporter_.report("executor " + options_.thread_name_prefix, std::move(error));
+  if (!task.refuse(reason)) reporter_.report(name_, refusal_error(reason, "a task"));
 }
 
 ExecutorStats QueueExecutor::queue_stats() const noexcept {

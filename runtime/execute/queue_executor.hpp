@@ -48,7 +48,7 @@ class QueueExecutor : public Executor {
   /// Pushes, and sees to it that someone will run the task.
   virtual Pushed push(Task& task, std::size_t allowance) = 0;
 
-  void run(Task& task) const noexcept;
+  void run(Task& task) const noexcept { reporter_.guard(name_, task); }
   [[nodiscard]] ExecutorStats queue_stats() const noexcept;
 
   TaskQueue queue_;
@@ -57,9 +57,9 @@ class QueueExecutor : public Executor {
   void admit(Task& task, RoomWatcher* watcher);
   bool refuse_oldest(Refusal reason) noexcept;
   void refuse(Task& task, Refusal reason) const noexcept;
-  void report(std::exception_ptr error) const noexcept;
 
   const PoolOptions options_;
+  const std::string name_ = "executor " + options_.thread_name_prefix;
   Reporter reporter_;
   std::atomic<std::uint64_t> rejected_{0};
   std::atomic<std::uint64_t> dropped_from_queue_{0};

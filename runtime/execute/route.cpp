@@ -41,8 +41,4 @@ bool Route::admits_this_thread() const noexcept {
          (!closed || caller->owner_ == owner_);
 }
 
-void Route::report(std::exception_ptr error) const noexcept {
-  tracker_->call_reporter.report(name_, std::move(error));
-}
-
 }  // namespace mainspring::detail

@@ -39,7 +39,9 @@ class Route : public std::enable_shared_from_this<Route> {
   void close() noexcept { closed_ = true; }
   [[nodiscard]] bool admits_this_thread() const noexcept;
 
-  void report(std::exception_ptr error) const noexcept;
+  void report(std::exception_ptr error) const noexcept {
+    tracker_->call_reporter.report(name_, std::move(error));
+  }
 
   mutable InFlightCount in_flight;
 

@@ -71,11 +71,8 @@ void CoroutineRun::run(Task& step, bool enters_context) noexcept {
   const Scoped stepping(this_thread.coroutine, this);
   // A step must run even if the context hook fails, or the coroutine would be lost.
   for (; step; enters_context = false) {
-    try {
-      enters_context ? current.in_context([&] { step(); }) : step();
-    } catch (...) {
-      route_->report(std::current_exception());
-    }
+    route_->tracker().call_reporter.guard(
+        route_->name(), [&] { enters_context ? current.in_context([&] { step(); }) : step(); });
   }
 }
 

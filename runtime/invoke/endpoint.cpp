@@ -74,8 +74,7 @@ class Endpoint::RetryWait final : public Timer::Entry {
       endpoint->execute_exempt(std::move(task_));
     } catch (...) {  // NOLINT(bugprone-empty-catch): it is refused below
     }
-    task_.refuse(
-        Refusal::rejected);  // NOLINT(bugprone-use-after-move): it is empty if it was taken
+    task_.refuse(Refusal::rejected);  // NOLINT(bugprone-use-after-move): empty if it was taken
   }
 
   [[nodiscard]] bool is_early() const noexcept {
@@ -130,15 +129,14 @@ void Endpoint::retry(Task&& task, Duration delay, FutureCore* state) noexcept {
 void Endpoint::drop_retries() noexcept {
   drops_retries_ = true;
   if (!in_flight.has_pending(retrying)) return;
-  tracker().timer->expire_early([this](const Timer::Entry& entry) {
-    const auto* wait = dynamic_cast<const RetryWait*>(&entry);
-    return wait && wait->endpoint.get() == this;
-  });
+  drop_retries(tracker(), this);
 }
 
-void Endpoint::drop_all_retries(WorkTracker& tracker) noexcept {
-  tracker.timer->expire_early(
-      [](const Timer::Entry& entry) { return dynamic_cast<const RetryWait*>(&entry) != nullptr; });
+void Endpoint::drop_retries(WorkTracker& tracker, const Endpoint* only) noexcept {
+  tracker.timer->expire_early([only](const Timer::Entry& entry) {
+    const auto* wait = dynamic_cast<const RetryWait*>(&entry);
+    return wait && (!only || wait->endpoint.get() == only);
+  });
 }
 
 void Endpoint::launch(std::shared_ptr<Launch> launch, const reflect::Method& method, void* object,

@@ -41,8 +41,8 @@ class Endpoint final : public Route, private RoomWatcher {
   void retry(Task&& task, Duration delay, FutureCore* state) noexcept;
   /// Refuses the retries that wait, and all later ones.
   void drop_retries() noexcept;
-  /// The same for all endpoints, once the App's stop has been requested.
-  static void drop_all_retries(WorkTracker& tracker) noexcept;
+  /// Refuses those that wait: `only`'s, or all once the App's stop has been requested.
+  static void drop_retries(WorkTracker& tracker, const Endpoint* only = nullptr) noexcept;
 
   /// Runs a stored call of `method` on the executor. `object` and `arguments` must stay valid
   /// until `launch` has ended.

@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TIDY, BUILD = sys.argv[1], Path(sys.argv[2]).resolve()
 
 # The flags for sources that only other builds compile.
-ELSEWHERE = ["-std=c++20", "-Wno-attributes", f"-I{BUILD}/tidy",
+ELSEWHERE = ["-std=c++23", "-Wno-attributes", f"-I{BUILD}/tidy",
              *(f"-I{ROOT / folder}" for folder in ("runtime/include", "runtime", "codegen", "tests"))]
 
 

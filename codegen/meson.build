@@ -3,7 +3,7 @@ libclang_prefixes = []
 if get_option('libclang') != ''
   libclang_prefixes += get_option('libclang')
 else
-  foreach age : range(25)
+  foreach age : range(19)
     major = 40 - age
     libclang_prefixes += [f'/usr/lib/llvm-@major@', f'/usr/lib64/llvm@major@', f'/usr/lib/llvm@major@']
   endforeach
@@ -20,22 +20,21 @@ foreach prefix : get_option('tool').allowed() ? libclang_prefixes : []
   headers = include_directories(prefix == '/usr' ? '.' : prefix / 'include', is_system: true)
   folders = [prefix / 'lib', prefix / 'lib64']
   library = cxx.find_library('clang', dirs: folders, required: false)
-  # This function came with version 16.
-  if not library.found() or not cxx.has_header_symbol(
-    'clang-c/Index.h',
-    'clang_getUnqualifiedType',
-    include_directories: headers,
-  )
+  if not library.found()
     continue
   endif
-  libclang = declare_dependency(include_directories: headers, dependencies: library)
-  foreach major : range(16, 41)
+  foreach major : range(22, 41)
     foreach folder : folders
       if fs.is_file(folder / f'clang/@major@/include/stddef.h')
         clang_resources = folder / f'clang/@major@'
       endif
     endforeach
   endforeach
+  # An older one cannot read the headers of GCC 16's library.
+  if clang_resources == ''
+    continue
+  endif
+  libclang = declare_dependency(include_directories: headers, dependencies: library)
   libclang_folders = ':'.join(folders)
   break
 endforeach
@@ -43,7 +42,7 @@ endforeach
 if not libclang.found()
   if get_option('tool').enabled() or (get_option('tool').auto() and get_option('libclang') != '')
     error(
-      'The tool needs libclang 16 or later with clang-c/Index.h (Debian: libclang-19-dev).',
+      'The tool needs libclang 22 or later with its headers (Debian: libclang-22-dev).',
       'Name its prefix with -Dlibclang=DIR, or build the runtime alone with -Dtool=disabled.',
     )
   endif
@@ -51,6 +50,9 @@ if not libclang.found()
   mainspring_tool = disabler()
   subdir_done()
 endif
+
+# libclang would take the system's standard library, which may be older than the compiler's.
+gcc_folder = fs.parent(run_command(cxx.cmd_array(), '-print-file-name=crtbegin.o', check: true).stdout().strip())
 
 # Each folder uses only those before it: model, then scan, check and emit, then cli.
 mainspring_tool = executable(
@@ -94,6 +96,7 @@ mainspring_tool = executable(
   'cli/scan_options.cpp',
   cpp_args: [
     '-DMAINSPRING_VERSION="@0@"'.format(meson.project_version()),
+    f'-DMAINSPRING_GCC_FOLDER="@gcc_folder@"',
     f'-DMAINSPRING_CLANG_RESOURCES="@clang_resources@"',
   ],
   dependencies: [mainspring_internal_dep, libclang, json_library, dependency('CLI11', include_type: 'system')],

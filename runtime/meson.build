@@ -2,12 +2,11 @@ public_includes = include_directories('include')
 private_includes = include_directories('.')
 
 threads = dependency('threads')
-fmt = dependency('fmt', include_type: 'system')
 boost = dependency('boost', version: '>=1.81')
 
 # Each folder adds its own files and libraries, and uses only the folders before it.
 runtime_sources = []
-runtime_dependencies = [threads, fmt, boost]
+runtime_dependencies = [threads, boost]
 subdir('base')
 subdir('time')
 subdir('execute')
@@ -18,10 +17,15 @@ subdir('schedule')
 subdir('config')
 subdir('app')
 
+# GCC warns of `always_inline` on a function that other files can also call. In so large a unit it
+# would also use up its allowance for inlining, and then leave even a lock's release as a call.
+inlining_flags = ['-Wno-attributes', '--param=inline-unit-growth=150']
+
 libmainspring = library(
   'mainspring',
   runtime_sources,
   include_directories: [public_includes, private_includes],
+  cpp_args: cxx.get_id() == 'gcc' ? inlining_flags : [],
   dependencies: runtime_dependencies,
   version: meson.project_version(),
   install: true,
@@ -41,7 +45,7 @@ mainspring_dep = declare_dependency(
 # For the project's own code that reaches behind the public headers.
 mainspring_internal_dep = declare_dependency(
   include_directories: private_includes,
-  dependencies: [mainspring_dep, fmt],
+  dependencies: mainspring_dep,
 )
 
 subdir('admin')

@@ -5,8 +5,7 @@
 #include "config/placeholders.hpp"
 #include "config/run_options.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <set>
 
 namespace mainspring::codegen {
@@ -51,7 +50,7 @@ void check_scheduled(Annotation& annotation, TimePoint now, Diagnostics& diagnos
     if (argument.key.empty()) {
       const bool is_text = std::holds_alternative<std::string>(argument.value);
       diagnostics.error(argument.value_place, "each argument of [[scheduled]] needs a key")
-          .fix("for example", fmt::format("{} = {}", is_text ? "cron" : "fixed_rate",
+          .fix("for example", std::format("{} = {}", is_text ? "cron" : "fixed_rate",
                                           argument.value_place.text()));
       return;
     }
@@ -68,7 +67,7 @@ void check_name(const Argument& argument, Diagnostics& diagnostics) {
   const auto* text = std::get_if<std::string>(&argument.value);
   if (text == nullptr || text->empty()) {
     diagnostics.error(argument.value_place,
-                      fmt::format("'{}' must be a string that is not empty", argument.key));
+                      std::format("'{}' must be a string that is not empty", argument.key));
     return;
   }
   try {
@@ -86,21 +85,21 @@ void check_keys(Annotation& annotation, std::span<const std::string_view> keys,
   for (Argument& argument : annotation.arguments) {
     if (keys.empty()) {
       diagnostics.error(argument.key_place,
-                        fmt::format("[[{}]] takes no arguments", annotation.name));
+                        std::format("[[{}]] takes no arguments", annotation.name));
       return;
     }
     const std::string written = argument.key;
     if (written.empty() && detail::is_run_key(keys.front())) {
       diagnostics
           .error(argument.value_place,
-                 fmt::format("each argument of [[{}]] needs a key", annotation.name))
+                 std::format("each argument of [[{}]] needs a key", annotation.name))
           .fix("for example", "timeout = 5s");
       return;
     }
     argument.key = written.empty() ? std::string(keys.front()) : detail::snake_case(written);
     if (!contains(keys, argument.key)) {
       diagnostics.error(argument.key_place,
-                        fmt::format("[[{}]] has no key '{}'{}", annotation.name, written,
+                        std::format("[[{}]] has no key '{}'{}", annotation.name, written,
                                     detail::suggest_or_list(argument.key, keys)));
     } else if (detail::is_run_key(argument.key)) {
       check_run_option(argument, diagnostics);
@@ -117,7 +116,7 @@ void check_repeated_keys(const Annotation& annotation, Diagnostics& diagnostics)
   std::set<std::string_view> keys;
   for (const Argument& argument : annotation.arguments) {
     if (!argument.key.empty() && !keys.insert(argument.key).second) {
-      diagnostics.error(argument.key_place, fmt::format("'{}' is given twice", argument.key));
+      diagnostics.error(argument.key_place, std::format("'{}' is given twice", argument.key));
     }
   }
 }
@@ -159,10 +158,10 @@ void check_arguments(Annotations& annotations, Target target, std::span<const st
     if (const auto meant = misspelt_wrapper(name, wrappers)) {
       diagnostics.error(
           annotation.place,
-          fmt::format("[[{}]] would not wrap the call; did you mean '{}'?", name, *meant));
+          std::format("[[{}]] would not wrap the call; did you mean '{}'?", name, *meant));
     }
     if (const std::string_view wanted = wanted_target(annotation, target); !wanted.empty()) {
-      diagnostics.error(annotation.place, fmt::format("[[{}]] can only be on {}", name, wanted));
+      diagnostics.error(annotation.place, std::format("[[{}]] can only be on {}", name, wanted));
       continue;
     }
     if (name == "scheduled") {
@@ -177,7 +176,7 @@ void check_arguments(Annotations& annotations, Target target, std::span<const st
         if (name == "component") keys = {"name"};
         check_keys(annotation, keys, diagnostics);
         if (!seen.insert(name).second) {
-          diagnostics.error(annotation.place, fmt::format("[[{}]] is given twice; keep one", name));
+          diagnostics.error(annotation.place, std::format("[[{}]] is given twice; keep one", name));
         }
       }
       check_repeated_keys(annotation, diagnostics);

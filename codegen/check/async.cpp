@@ -1,7 +1,6 @@
 #include "check/rules.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <set>
 
 namespace mainspring::codegen {
@@ -62,12 +61,12 @@ std::string owning_form(const Type& borrowed) {
   const Type& type = borrowed.unreferenced();
   const bool is_c_string = is_data_pointer(type) && type.parts[0].kind == Kind::character;
   if (is_c_string || type.name.ends_with("string_view")) return "std::string";
-  if (is_data_pointer(type)) return fmt::format("std::shared_ptr<{}>", type.parts[0].written);
+  if (is_data_pointer(type)) return std::format("std::shared_ptr<{}>", type.parts[0].written);
   if (type.kind == Kind::array || type.name.ends_with("span") ||
       type.name == "std::initializer_list") {
-    return fmt::format("std::vector<{}>", without_const(type.parts.at(0)));
+    return std::format("std::vector<{}>", without_const(type.parts.at(0)));
   }
-  if (type.can_slice) return fmt::format("std::shared_ptr<{}>", type.written);
+  if (type.can_slice) return std::format("std::shared_ptr<{}>", type.written);
   return contains(views, type.name) ? "std::vector<...>" : without_const(type);
 }
 
@@ -88,7 +87,7 @@ struct Fault {
 std::optional<Fault> fault_of(const Type& parameter) {
   const Type& type = parameter.unreferenced();
   const auto lend = [](const Type& lent) {
-    return fmt::format("to lend an object that outlives the call, take std::reference_wrapper<{}>",
+    return std::format("to lend an object that outlives the call, take std::reference_wrapper<{}>",
                        lent.written);
   };
   if (type.kind == Kind::dependent && type.name.empty()) return std::nullopt;
@@ -105,7 +104,7 @@ std::optional<Fault> fault_of(const Type& parameter) {
   }
   if (type.is_incomplete) {
     return Fault{"has an incomplete type, which the call cannot copy", "",
-                 fmt::format("include the definition of '{}'", without_const(type))};
+                 std::format("include the definition of '{}'", without_const(type))};
   }
   if (parameter.is_reference() && type.can_slice) {
     return Fault{"refers to a polymorphic class, and the call's copy of it would be sliced",
@@ -119,8 +118,8 @@ std::optional<Fault> fault_of(const Type& parameter) {
   }
   if (const Type* inner = find_borrowed_inside(type)) {
     return Fault{
-        fmt::format("holds '{}', which may dangle by the time the call runs", inner->written), "",
-        fmt::format("hold {} in its place, or lend with std::reference_wrapper",
+        std::format("holds '{}', which may dangle by the time the call runs", inner->written), "",
+        std::format("hold {} in its place, or lend with std::reference_wrapper",
                     owning_form(*inner))};
   }
   if (is_copied_span && holds_move_only(type.parts[0])) {
@@ -164,11 +163,11 @@ class AsyncCheck {
     const Annotation& async = cause_;
     const bool is_own = std::any_of(method_->annotations.begin(), method_->annotations.end(),
                                     [&](const Annotation& a) { return a.place == async.place; });
-    const bool is_written = is_own && async.place.text().find(async.name) != std::string_view::npos;
+    const bool is_written = is_own && async.place.text().contains(async.name);
     const bool overrides = !fixed_.overrides.empty();
-    const std::string declaration = fmt::format(
+    const std::string declaration = std::format(
         "{}{}{}{}{};",
-        is_own ? fmt::format("[[{}]] ", is_written ? async.place.text() : async.name) : "",
+        is_own ? std::format("[[{}]] ", is_written ? async.place.text() : async.name) : "",
         overrides ? "" : "virtual ", declaration_of(fixed_), overrides ? " override" : "",
         fixed_.is_pure ? " = 0" : "");
     for (Diagnostic* error : fixable_) error->fix("declare it as", declaration);
@@ -189,7 +188,7 @@ class AsyncCheck {
 
   Diagnostic& report(std::string_view problem, bool is_fixable = true) {
     return report(method_->place,
-                  fmt::format("[[{}]] method '{}' {}", cause_.name, method_.title(), problem),
+                  std::format("[[{}]] method '{}' {}", cause_.name, method_.title(), problem),
                   is_fixable);
   }
 
@@ -200,20 +199,20 @@ class AsyncCheck {
     if (method_->is_static) {
       report("is static")
           .note(is_async()
-                    ? fmt::format(
+                    ? std::format(
                           "{}; to run a static function in the background, pass it to app.submit",
                           how)
                     : std::string(how));
     } else if (!method_.is_virtual) {
       report("is not virtual")
           .note(
-              fmt::format("{}; without 'virtual', each call would {}", how,
+              std::format("{}; without 'virtual', each call would {}", how,
                           is_async() ? "run on the caller's thread" : "pass its interceptors by"));
     }
     if (method_->is_final) report("is final").note(std::string(how));
     if (method_.access == Access::private_) {
       report(method_->access == Access::private_ ? "is private" : "is in a private base", false)
-          .note(fmt::format("{}, and the override must call it: make it protected or public", how));
+          .note(std::format("{}, and the override must call it: make it protected or public", how));
     }
     if (method_->is_noexcept) {
       report("is noexcept")
@@ -229,20 +228,20 @@ class AsyncCheck {
       const bool wraps =
           (result.is_coroutine || result.name == "std::future") && !result.parts.empty();
       fixed_.result.written =
-          fmt::format("mainspring::Future<{}>", owning_form(wraps ? result.parts[0] : result));
-      report(fmt::format("returns '{}'", result.written))
+          std::format("mainspring::Future<{}>", owning_form(wraps ? result.parts[0] : result));
+      report(std::format("returns '{}'", result.written))
           .note(
               "the caller goes on before the method has run, so it returns void, or a Future "
               "from <mainspring/future.hpp>; its body can still return the plain value");
     } else if (const Type* borrowed = find_borrowed_inside(result)) {
       const bool is_direct = borrowed == result.parts.data();
       if (is_direct) {
-        fixed_.result.written = fmt::format("{}<{}>", result.name, owning_form(*borrowed));
+        fixed_.result.written = std::format("{}<{}>", result.name, owning_form(*borrowed));
       }
-      report(fmt::format("has '{}' in its result, which may dangle by the time it is read",
+      report(std::format("has '{}' in its result, which may dangle by the time it is read",
                          borrowed->written),
              is_direct)
-          .note(fmt::format("return what owns its data, such as {}", owning_form(*borrowed)));
+          .note(std::format("return what owns its data, such as {}", owning_form(*borrowed)));
     }
   }
 
@@ -254,7 +253,7 @@ class AsyncCheck {
     const std::string name =
         parameter.name.empty() ? std::to_string(index + 1) : "'" + parameter.name + "'";
     Diagnostic& error = report(parameter.place,
-                               fmt::format("parameter {} of [[async]] method '{}' {}", name,
+                               std::format("parameter {} of [[async]] method '{}' {}", name,
                                            method_.title(), fault->problem),
                                !fault->replacement.empty());
     if (!fault->advice.empty()) error.note(fault->advice);
@@ -283,7 +282,7 @@ void check_virtual_bases(const Table& table, const Annotation& cause, Diagnostic
     }
     diagnostics
         .error(table.type->place,
-               fmt::format("'{}' has [[{}]] methods and the virtual base '{}', whose "
+               std::format("'{}' has [[{}]] methods and the virtual base '{}', whose "
                            "constructor takes arguments",
                            table.type->name, cause.name, type.name))
         .note(base.place,
@@ -301,14 +300,14 @@ void check_bodies(const Table& table, Diagnostics& diagnostics) {
     if (!reported.emplace(method->name, method->signature).second) continue;
     const std::string problem =
         method.rival != nullptr
-            ? fmt::format("and another like it from '{}'; one override would replace both",
+            ? std::format("and another like it from '{}'; one override would replace both",
                           method.rival->name)
             : "through a template in which the scan cannot find its override";
     diagnostics
         .error(table.type->place,
-               fmt::format("'{}' inherits the [[{}]] method '{}' {}", table.type->name,
+               std::format("'{}' inherits the [[{}]] method '{}' {}", table.type->name,
                            method.overridden_for()->name, method.title(), problem))
-        .fix(fmt::format("override it in '{}', and call the one that you mean", table.type->name),
+        .fix(std::format("override it in '{}', and call the one that you mean", table.type->name),
              declaration_of(*method.declared) + " override;");
   }
 }
@@ -320,13 +319,13 @@ std::string declaration_of(const Method& method) {
   for (const Parameter& parameter : method.parameters) {
     // The user's own text has the default argument, unless it comes from a macro.
     const std::string_view text = parameter.place.text();
-    const bool is_usable = parameter.has_default && text.find('=') != std::string_view::npos;
+    const bool is_usable = parameter.has_default && text.contains('=');
     if (!parameters.empty()) parameters += ", ";
     parameters +=
         is_usable ? std::string(text)
                   : parameter.type.written + (parameter.name.empty() ? "" : " ") + parameter.name;
   }
-  return fmt::format("{} {}({}){}", method.result.written, method.name, parameters,
+  return std::format("{} {}({}){}", method.result.written, method.name, parameters,
                      method.qualifiers());
 }
 
@@ -340,16 +339,16 @@ void check_async(const Table& table, Diagnostics& diagnostics) {
   if (first != nullptr && table.type->is_final) {
     diagnostics
         .error(table.type->place,
-               fmt::format("'{}' is final, but has the [[{}]] method '{}'", table.type->name,
+               std::format("'{}' is final, but has the [[{}]] method '{}'", table.type->name,
                            first->overridden_for()->name, (*first)->name))
         .note("Mainspring overrides such methods in a subclass, which is itself final")
-        .fix("remove 'final'", fmt::format("class {} ...", table.type->short_name));
+        .fix("remove 'final'", std::format("class {} ...", table.type->short_name));
   }
   const Annotation* on_class = find(table.type->annotations, "async");
   if (on_class != nullptr && !table.has_async() && !table.bases.empty()) {
     diagnostics
         .warning(on_class->place,
-                 fmt::format("[[async]] makes no method of '{}' asynchronous", table.type->name))
+                 std::format("[[async]] makes no method of '{}' asynchronous", table.type->name))
         .note("it covers the public methods that the class declares; override those of its bases");
   }
   if (!table.has_subclass() || first == nullptr) return;

@@ -2,7 +2,7 @@
 
 #include "check/rules.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::codegen {
 namespace {
@@ -20,13 +20,13 @@ void check_called(const TableMethod& method, const Annotation& annotation,
   const bool is_job = annotation.name == "scheduled";
   const std::vector<Parameter>& parameters = method->parameters;
   const std::size_t allowed = is_job && !parameters.empty() && is_run_context(parameters[0].type);
-  const std::string title = fmt::format("[[{}]] method '{}'", annotation.name, method.title());
+  const std::string title = std::format("[[{}]] method '{}'", annotation.name, method.title());
   if (parameters.size() > allowed) {
     Method fixed = *method.declared;
     fixed.parameters.resize(allowed);
     diagnostics
         .error(parameters[allowed].place,
-               fmt::format("{} cannot take '{}'", title, parameters[allowed].type.written))
+               std::format("{} cannot take '{}'", title, parameters[allowed].type.written))
         .note(is_job ? "a job takes nothing, a std::stop_token or a const mainspring::Run&; keep "
                        "what else it needs in the object"
                      : "it takes nothing; keep what it needs in the object")
@@ -35,7 +35,7 @@ void check_called(const TableMethod& method, const Annotation& annotation,
   const Type& result = method->result;
   if (method.async() == nullptr && (result.is_coroutine || (result.is_awaitable() && !is_job))) {
     diagnostics
-        .error(method->place, fmt::format("{} returns the coroutine '{}', which nothing would run "
+        .error(method->place, std::format("{} returns the coroutine '{}', which nothing would run "
                                           "to its end",
                                           title, result.written))
         .note(is_job ? "return void, mainspring::Future<void> or boost::asio::awaitable<void>"
@@ -48,15 +48,15 @@ void check_reachable(const Table& table, const Entry& member, Diagnostics& diagn
   if (table.is_dependent(member.owner) && member.access != Access::public_) {
     diagnostics
         .error(member->place,
-               fmt::format("'{}' is annotated but not public, and '{}' is a template",
+               std::format("'{}' is annotated but not public, and '{}' is a template",
                            member.title(), table.type->name))
         .note("only a template's public members can be reached from outside; make it public");
   }
   if (table.is_repeated(member.owner) && !member.annotations.empty()) {
     diagnostics
-        .error(table.type->place, fmt::format("'{}' inherits the annotated '{}' more than once",
+        .error(table.type->place, std::format("'{}' inherits the annotated '{}' more than once",
                                               table.type->name, member.title()))
-        .note(fmt::format("inherit '{}' virtually", member.owner->name));
+        .note(std::format("inherit '{}' virtually", member.owner->name));
   }
 }
 
@@ -66,14 +66,14 @@ void check_method(const Table& table, const TableMethod& method, Diagnostics& di
   if (!method->obstacle.empty()) {
     const Annotation& annotation = method.annotations.front();
     diagnostics
-        .error(method->place, fmt::format("'{}' cannot be [[{}]], because it is {}", method.title(),
+        .error(method->place, std::format("'{}' cannot be [[{}]], because it is {}", method.title(),
                                           annotation.name, method->obstacle))
         .note(annotation.place, "put this on an ordinary method that calls it");
     return;
   }
   if (method->is_overloaded && method.owner->is_templated) {
     diagnostics.error(method->place,
-                      fmt::format("'{}' is annotated and overloaded in a template; give it a name "
+                      std::format("'{}' is annotated and overloaded in a template; give it a name "
                                   "of its own",
                                   method.title()));
   }
@@ -92,7 +92,7 @@ void check_job_names(const Table& table, Diagnostics& diagnostics) {
       const auto* name = argument != nullptr ? std::get_if<std::string>(&argument->value) : nullptr;
       if (name == nullptr) continue;
       if (const auto [first, is_new] = names.try_emplace(*name, argument->value_place); !is_new) {
-        diagnostics.error(argument->value_place, fmt::format("two jobs are named '{}'", *name))
+        diagnostics.error(argument->value_place, std::format("two jobs are named '{}'", *name))
             .note(first->second, "this is the other");
       }
     }
@@ -105,23 +105,23 @@ void check_held_objects(const Table& table, Diagnostics& diagnostics) {
     if (field.async_class.empty()) continue;
     diagnostics
         .error(field.place,
-               fmt::format("'{}::{}' holds its own '{}', whose [[async]] methods would run inline",
+               std::format("'{}::{}' holds its own '{}', whose [[async]] methods would run inline",
                            table.type->name, field.name, field.async_class))
         .note("only the object that app.add builds is asynchronous, and a copy of it is not")
-        .fix("refer to that one, as in", fmt::format("{}& {};", field.async_class, field.name));
+        .fix("refer to that one, as in", std::format("{}& {};", field.async_class, field.name));
   }
 }
 
 void check_visible(const Table& table, const Unit& unit, Diagnostics& diagnostics) {
   const Class& type = *table.type;
   if (!type.obstacle.empty()) {
-    diagnostics.error(type.place, fmt::format("'{}' has annotations, but cannot have a table: {}",
+    diagnostics.error(type.place, std::format("'{}' has annotations, but cannot have a table: {}",
                                               type.name, type.obstacle));
   }
   if (unit.own_include && type.place.source == unit.input &&
       type.place.offset > unit.own_include->offset) {
     diagnostics
-        .error(type.place, fmt::format("'{}' is defined below the generated header", type.name))
+        .error(type.place, std::format("'{}' is defined below the generated header", type.name))
         .note(*unit.own_include, "move this line below the annotated classes");
   }
 }
@@ -134,7 +134,7 @@ void check_table(Table& table, const Unit& unit, Diagnostics& diagnostics) {
     if (!field->is_addressable) {
       diagnostics.error(
           field->place,
-          fmt::format("'{}' cannot be annotated, because a reference, a bit-field or a "
+          std::format("'{}' cannot be annotated, because a reference, a bit-field or a "
                       "thread_local has no address of its own; make it an ordinary member",
                       field.title()));
     }

@@ -1,7 +1,6 @@
 #include "check/rules.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <unordered_map>
 
 namespace mainspring::codegen {
@@ -39,12 +38,12 @@ void choose_constructor(Table& table) {
       if (is_need(parameter)) table.needs.push_back(parameter.type.parts[0]);
     }
   } else if (usable.size() > 1) {
-    table.constructor_problem = fmt::format(
+    table.constructor_problem = std::format(
         "{}: component '{}' has several constructors that could be used, at lines {} and {}; leave "
         "one public, or add it with app.add",
         type.place.where(), type.name, usable[0]->place.line(), usable[1]->place.line());
   } else if (type.declares_constructor) {
-    table.constructor_problem = fmt::format(
+    table.constructor_problem = std::format(
         "{}: component '{}' has no public constructor that takes only references to other "
         "objects; give it one, or add it with app.add",
         type.place.where(), type.name);
@@ -67,7 +66,7 @@ class CycleFinder {
       for (const Table* table : std::span(start, path_.end())) chain += table->type->name + " -> ";
       diagnostics_
           .error((*start)->type->place,
-                 fmt::format("these components need each other: {}{}", chain, (*start)->type->name))
+                 std::format("these components need each other: {}{}", chain, (*start)->type->name))
           .note("none can be built first; move what they share into a further component");
     }
     const auto node = unvisited_.extract(spelling);

@@ -1,6 +1,6 @@
 #include "check/rules.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::codegen {
 namespace {
@@ -37,7 +37,7 @@ class Storability {
 
  private:
   static std::string refuse(const Type& type, std::string_view why) {
-    return fmt::format("'{}' {}", type.written, why);
+    return std::format("'{}' {}", type.written, why);
   }
 
   std::string shape_obstacle(const Type& type) {
@@ -49,7 +49,7 @@ class Storability {
     shapes_.push_back(type.spelling);
     for (const auto& [name, field] : shape.fields) {
       if (const std::string why = obstacle(field); !why.empty()) {
-        return fmt::format("in '{}::{}', {}", type.name, name, why);
+        return std::format("in '{}::{}', {}", type.name, name, why);
       }
     }
     return {};
@@ -68,13 +68,13 @@ void check_durable(Table& table, const Unit& unit, Diagnostics& diagnostics) {
     if (!method.is_durable() || !method.is_virtual) continue;
     if (method->result.kind != Kind::nothing) {
       diagnostics
-          .error(method->place, fmt::format("durable method '{}' must return void", method.title()))
+          .error(method->place, std::format("durable method '{}' must return void", method.title()))
           .note("it may run later, in another process, where no caller waits for a result");
       continue;
     }
     if (const auto [first, is_new] = by_name.try_emplace(method->name, &method); !is_new) {
       diagnostics
-          .error(method->place, fmt::format("durable method '{}' is overloaded", method.title()))
+          .error(method->place, std::format("durable method '{}' is overloaded", method.title()))
           .note((*first->second)->place, "calls are stored by name, so rename this one or that");
     }
     for (const Parameter& parameter : method->parameters) {
@@ -84,7 +84,7 @@ void check_durable(Table& table, const Unit& unit, Diagnostics& diagnostics) {
       if (const std::string why = storability.obstacle(type); !why.empty()) {
         diagnostics
             .error(parameter.place,
-                   fmt::format("durable method '{}' cannot store this argument: {}", method.title(),
+                   std::format("durable method '{}' cannot store this argument: {}", method.title(),
                                why))
             .note(
                 "numbers, std::string, enums, chrono durations, system_clock times and dates can "

@@ -32,7 +32,7 @@ bool can_be_called(const Method& method) {
 }
 
 bool may_be_same_type(const std::string& a, const std::string& b) {
-  return a == b || a.find('?') != std::string::npos || b.find('?') != std::string::npos;
+  return a == b || a.contains('?') || b.contains('?');
 }
 
 template <class Compare>
@@ -76,7 +76,7 @@ void find_rivals(std::vector<TableMethod>& methods) {
     if (method.is_virtual) virtual_by_name.emplace(method->name, &method);
   }
   const auto same = [](const std::string& a, const std::string& b) {
-    return a == b && a.find('?') == std::string::npos;
+    return a == b && !a.contains('?');
   };
   for (TableMethod& method : methods) {
     if (method.overridden_for() == nullptr) continue;

@@ -3,10 +3,11 @@
 #include <mainspring/cron.hpp>
 #include "model/diagnostics.hpp"
 
-#include <fmt/core.h>
 #include <boost/json/serialize.hpp>
 
+#include <format>
 #include <memory>
+#include <print>
 
 namespace mainspring::codegen {
 namespace {
@@ -21,7 +22,7 @@ auto read_argument(const std::string& text, Read read) {
   } catch (const ParseError& error) {
     std::string caret = underline(text, error.range().offset, error.range().length, "  ", "  ");
     caret.pop_back();
-    throw Error(fmt::format("{}\n{}", error.what(), caret));
+    throw Error(std::format("{}\n{}", error.what(), caret));
   }
 }
 
@@ -38,7 +39,7 @@ struct Cron {
       throw Error("put the expression in quotes, or the shell splits it and expands each '*'");
     }
     if (count < 0 || count > most_runs) {
-      throw Error(fmt::format("--count must be from 0 to {}", most_runs));
+      throw Error(std::format("--count must be from 0 to {}", most_runs));
     }
     const Dialect dialect = read_argument(dialect_name, parse_dialect);
     const CronExpression expression = read_argument(
@@ -55,11 +56,11 @@ struct Cron {
 
   void print_words(const CronExpression& expression, Zone zone,
                    const std::vector<TimePoint>& runs) const {
-    fmt::print("{} ({})\n", expression.describe(), zone.name());
-    for (const TimePoint time : runs) fmt::print("  {}\n", zone.format(time));
+    std::println("{} ({})", expression.describe(), zone.name());
+    for (const TimePoint time : runs) std::println("  {}", zone.format(time));
     if (std::ssize(runs) == count) return;
-    fmt::print("  {}\n",
-               expression.impossible() ? "never: that date does not exist" : "no further runs");
+    std::println("  {}",
+                 expression.impossible() ? "never: that date does not exist" : "no further runs");
   }
 
   static void print_json(const CronExpression& expression, Zone zone,
@@ -70,7 +71,7 @@ struct Cron {
                                   {"description", expression.describe()},
                                   {"zone", zone.name()},
                                   {"next", next}};
-    fmt::print("{}\n", serialize(all));
+    std::println("{}", serialize(all));
   }
 };
 

@@ -5,8 +5,7 @@
 #include "emit/emit.hpp"
 #include "model/files.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <memory>
 
 namespace mainspring::codegen {
@@ -36,7 +35,7 @@ struct Generate {
   [[nodiscard]] int run() const {
     for (const std::string& written : {output, depfile}) {
       if (!written.empty() && real_path(written) == real_path(input)) {
-        throw Error(fmt::format("'{}' is the input, and would be overwritten", written));
+        throw Error(std::format("'{}' is the input, and would be overwritten", written));
       }
     }
     const ScanRequest wanted = request();
@@ -45,7 +44,7 @@ struct Generate {
     if (!checked) return 1;
     if (is_source_file(input) && !checked->unit.own_include) {
       throw Error(
-          fmt::format("'{}' is a source file, so it must include its generated header: put "
+          std::format("'{}' is a source file, so it must include its generated header: put "
                       "#include \"{}\" below its annotated classes",
                       input, name_of(output)));
     }

@@ -17,6 +17,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <format>
 #include <map>
 #include <unordered_set>
 
@@ -50,7 +51,7 @@ std::string printable(std::string_view text) {
     auto byte = static_cast<unsigned char>(text[i]);
     const bool is_c1 = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
     if (is_c1) byte = static_cast<unsigned char>(text[++i]);
-    result += is_c1 || byte < ' ' || byte == 0x7F ? fmt::format("\\x{:02X}", byte)
+    result += is_c1 || byte < ' ' || byte == 0x7F ? std::format("\\x{:02X}", byte)
                                                   : std::string(1, text[i]);
   }
   return result;
@@ -111,7 +112,7 @@ class Client {
       return std::move(answer.get_object());
     }
     if (!answer.is_object() || !answer.get_object().contains("error")) {
-      throw Error(fmt::format("{} is not a Mainspring admin server (it answers HTTP {})",
+      throw Error(std::format("{} is not a Mainspring admin server (it answers HTTP {})",
                               address_.authority, response.result_int()));
     }
     throw Error(explain(answer.get_object(), body));
@@ -140,7 +141,7 @@ class Client {
     step([&] { http::async_write(socket, request, note); });
     step([&] { http::async_read(socket, buffer, parser, note); });
     if (!error) return parser.release();
-    throw Error(fmt::format("no answer from {}: {}", address_.authority, error.message()));
+    throw Error(std::format("no answer from {}: {}", address_.authority, error.message()));
   }
 
   static std::string explain(const json::object& refusal, const json::object& sent) {
@@ -183,31 +184,31 @@ void print_table(const json::array& jobs) {
     }
   }
   for (std::size_t n = 0; n < rows.size(); ++n) {
-    for (std::size_t i = 0; i < widths.size(); ++i) fmt::print("{:{}}  ", rows[n][i], widths[i]);
-    fmt::print("{}\n", rows[n].back());
+    for (std::size_t i = 0; i < widths.size(); ++i) std::print("{:{}}  ", rows[n][i], widths[i]);
+    std::println("{}", rows[n].back());
     if (n != 0 && rows[n][1] == "failing" && jobs[n - 1].at("last_error").is_string()) {
-      fmt::print("    {}\n", text_of(jobs[n - 1].at("last_error")));
+      std::println("    {}", text_of(jobs[n - 1].at("last_error")));
     }
   }
 }
 
 void list(Client& client, const JobsOptions& options) {
-  std::string path = fmt::format("jobs?limit={}", page_size);
+  std::string path = std::format("jobs?limit={}", page_size);
   for (const auto& [key, value] : options.filters) {
-    path += fmt::format("&{}={}", key, detail::admin::percent_encode(value));
+    path += std::format("&{}={}", key, detail::admin::percent_encode(value));
   }
   json::array jobs;
   // A job whose condition changes meanwhile can come up on two pages.
   std::unordered_set<std::string> seen;
   for (std::size_t offset = 0, total = 1; offset < total; offset += page_size) {
-    json::object page = client.ask(http::verb::get, fmt::format("{}&offset={}", path, offset));
+    json::object page = client.ask(http::verb::get, std::format("{}&offset={}", path, offset));
     total = page.at("total").to_number<std::size_t>();
     for (json::value& job : page.at("jobs").as_array()) {
       if (seen.insert(text_of(job.at("id"))).second) jobs.push_back(std::move(job));
     }
   }
   if (!options.json) return print_table(jobs);
-  fmt::print("{}\n", json::serialize(json::object{{"total", jobs.size()}, {"jobs", jobs}}));
+  std::println("{}", json::serialize(json::object{{"total", jobs.size()}, {"jobs", jobs}}));
 }
 
 void control(Client& client, const JobsOptions& options) {
@@ -215,37 +216,37 @@ void control(Client& client, const JobsOptions& options) {
   for (const auto& [key, value] : options.schedule) {
     if (!value.empty()) body[key] = value;
   }
-  const std::string path = fmt::format("jobs/{}/{}", detail::admin::job_id(options.job),
+  const std::string path = std::format("jobs/{}/{}", detail::admin::job_id(options.job),
                                        options.dry_run ? "preview" : options.verb);
   const json::object answer = client.ask(http::verb::post, path, body);
-  if (options.json) return fmt::print("{}\n", json::serialize(answer));
+  if (options.json) return std::println("{}", json::serialize(answer));
 
   const std::string words = text_of(answer.at("schedule").at("words"));
   if (options.dry_run) {
-    fmt::print("{}\n", words);
+    std::println("{}", words);
     for (const json::value& slot : answer.at("next").as_array()) {
-      fmt::print("  {}\n", instant_of(slot));
+      std::println("  {}", instant_of(slot));
     }
     return;
   }
   const json::value& next = answer.at("next_run");
-  fmt::print("{}: {}{}\n", text_of(answer.at("name")),
-             options.verb == "run"      ? "asked to run"
-             : options.verb == "pause"  ? "paused"
-             : options.verb == "resume" ? "resumed"
-                                        : words,
-             next.is_null() ? "" : "; next slot at " + instant_of(next));
+  std::println("{}: {}{}", text_of(answer.at("name")),
+               options.verb == "run"      ? "asked to run"
+               : options.verb == "pause"  ? "paused"
+               : options.verb == "resume" ? "resumed"
+                                          : words,
+               next.is_null() ? "" : "; next slot at " + instant_of(next));
 }
 
 void refuse_unless(bool applies, bool is_given, std::string option, const JobsOptions& options) {
   if (applies || !is_given) return;
   std::ranges::replace(option, '_', '-');
-  throw Error(fmt::format("--{} does not apply to 'jobs {}'", option, options.verb));
+  throw Error(std::format("--{} does not apply to 'jobs {}'", option, options.verb));
 }
 
 void check(const JobsOptions& options) {
   const std::string& verb = options.verb;
-  if (std::ranges::find(verbs, verb) == verbs.end()) {
+  if (!std::ranges::contains(verbs, verb)) {
     throw Error("unknown action " + detail::quote(verb) + detail::suggest_or_list(verb, verbs));
   }
   if (verb == "list" && !options.job.empty()) throw Error("to list some jobs, use --search TEXT");

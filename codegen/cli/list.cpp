@@ -6,10 +6,11 @@
 #include "config/placeholders.hpp"
 #include "jobs/timetable.hpp"
 
-#include <fmt/core.h>
 #include <boost/json/serialize.hpp>
 
+#include <format>
 #include <memory>
+#include <print>
 
 namespace mainspring::codegen {
 namespace {
@@ -51,7 +52,7 @@ void describe(Job& job, const Annotation& annotation, TimePoint now) {
   bool is_default = false;
   for (const auto& [key, value, key_place, value_place] : annotation.arguments) {
     const auto* text = std::get_if<std::string>(&value);
-    job.arguments += fmt::format("{}{} = {}", job.arguments.empty() ? "" : ", ", key,
+    job.arguments += std::format("{}{} = {}", job.arguments.empty() ? "" : ", ", key,
                                  text != nullptr ? '"' + *text + '"' : detail::to_text(value));
     if (text == nullptr) {
       settings.push_back({key, value});
@@ -71,7 +72,7 @@ void describe(Job& job, const Annotation& annotation, TimePoint now) {
   if (is_default) job.description += ", unless the configuration says otherwise";
   if (!spec.options.calendar.empty()) {
     job.description +=
-        fmt::format(", but for what the calendar '{}' excludes", spec.options.calendar);
+        std::format(", but for what the calendar '{}' excludes", spec.options.calendar);
   }
   const auto* cron = std::get_if<Trigger::Cron>(&spec.trigger.rule());
   if (cron == nullptr) return;
@@ -94,7 +95,7 @@ void add(Listing& listing, const Table& table, TimePoint now) {
       } else if (annotation.name == "scheduled") {
         const int number = ++counts[method->name];
         Job job{text_of(annotation, "name"), annotation.place.where()};
-        if (job.name.empty()) job.name = number == 1 ? title : fmt::format("{}#{}", title, number);
+        if (job.name.empty()) job.name = number == 1 ? title : std::format("{}#{}", title, number);
         describe(job, annotation, now);
         listing.jobs.push_back(std::move(job));
       }
@@ -104,15 +105,15 @@ void add(Listing& listing, const Table& table, TimePoint now) {
 
 void print_words(const Listing& listing) {
   if (listing.jobs.empty() && listing.async_methods.empty()) {
-    fmt::print("No jobs and no async methods.\n");
+    std::println("No jobs and no async methods.");
   }
   for (const Job& job : listing.jobs) {
-    fmt::print("job {} ({})\n  {}\n  {}\n", job.name, job.where, job.description, job.arguments);
-    for (const TimePoint time : job.next) fmt::print("  next {}\n", job.zone.format(time));
+    std::println("job {} ({})\n  {}\n  {}", job.name, job.where, job.description, job.arguments);
+    for (const TimePoint time : job.next) std::println("  next {}", job.zone.format(time));
   }
   for (const auto& [name, where, executor, is_durable] : listing.async_methods) {
-    fmt::print("async {} ({})\n  {}runs on {}\n", name, where, is_durable ? "is stored, and " : "",
-               executor.empty() ? "the default executor" : "the executor '" + executor + "'");
+    std::println("async {} ({})\n  {}runs on {}", name, where, is_durable ? "is stored, and " : "",
+                 executor.empty() ? "the default executor" : "the executor '" + executor + "'");
   }
 }
 
@@ -135,7 +136,7 @@ void print_json(const Listing& listing) {
                        {"executor", chosen},
                        {"durable", is_durable}});
   }
-  fmt::print("{}\n", serialize(boost::json::object{{"jobs", jobs}, {"async", methods}}));
+  std::println("{}", serialize(boost::json::object{{"jobs", jobs}, {"async", methods}}));
 }
 
 struct List {

@@ -2,12 +2,13 @@
 
 #include "scan/scan.hpp"
 
-#include <fmt/core.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
 #include <cstdio>
+#include <format>
+#include <print>
 
 namespace mainspring::codegen {
 namespace {
@@ -43,7 +44,7 @@ int run(std::vector<std::string> words) {
                                       jobs_command()};
   CLI::App parser("Generates the tables behind [[scheduled]] and [[async]].", "mainspring");
   parser.set_version_flag("--version", [] {
-    return fmt::format("mainspring {} ({})", MAINSPRING_VERSION, parser_version());
+    return std::format("mainspring {} ({})", MAINSPRING_VERSION, parser_version());
   });
   parser.require_subcommand(1);
   const Command* chosen = nullptr;
@@ -61,8 +62,8 @@ int run(std::vector<std::string> words) {
   } catch (const CLI::Success& request) {
     return parser.exit(request);
   } catch (const CLI::ParseError& error) {
-    fmt::print(stderr, "mainspring: error: {}\nRun 'mainspring {}--help' for the usage.\n",
-               error.what(), chosen != nullptr ? chosen->name + ' ' : "");
+    std::println(stderr, "mainspring: error: {}\nRun 'mainspring {}--help' for the usage.",
+                 error.what(), chosen != nullptr ? chosen->name + ' ' : "");
     return 1;
   }
   return chosen != nullptr ? chosen->run() : 1;
@@ -71,15 +72,11 @@ int run(std::vector<std::string> words) {
 }  // namespace
 }  // namespace mainspring::codegen
 
-// For LeakSanitizer: libclang 16 leaks a little when it reports an error.
-extern "C" const char* __lsan_default_suppressions() { return "leak:libLLVM"; }
-extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
-
 int main(int count, char** words) {
   try {
     return mainspring::codegen::run({words + 1, words + count});
   } catch (const std::exception& error) {
-    fmt::print(stderr, "mainspring: error: {}\n", error.what());
+    std::println(stderr, "mainspring: error: {}", error.what());
     return 1;
   }
 }

@@ -4,7 +4,8 @@
 #include "check/check.hpp"
 #include "scan/lexer.hpp"
 
-#include <fmt/core.h>
+#include <format>
+#include <print>
 
 namespace mainspring::codegen {
 
@@ -33,7 +34,7 @@ ScanRequest ScanOptions::request(const std::string& input, Flags flags) const {
     if (colons == std::string::npos || !is_name(name.substr(0, colons)) ||
         !is_name(name.substr(colons + 2))) {
       throw Error(
-          fmt::format("--around '{}': give one attribute of your own with its namespace, such as "
+          std::format("--around '{}': give one attribute of your own with its namespace, such as "
                       "myapp::timed, and repeat the option for more",
                       name));
     }
@@ -42,7 +43,7 @@ ScanRequest ScanOptions::request(const std::string& input, Flags flags) const {
   for (const std::string& name : user_namespaces) {
     if (!is_name(name)) {
       throw Error(
-          fmt::format("--namespace '{}': give one name of your own, such as myapp for "
+          std::format("--namespace '{}': give one name of your own, such as myapp for "
                       "[[myapp::route]], and repeat the option for more",
                       name));
     }
@@ -59,7 +60,7 @@ std::optional<Checked> scan_and_check(const ScanRequest& request, Sources& sourc
   Diagnostics diagnostics;
   Checked checked{scan(request, sources, diagnostics), {}};
   checked.tables = check(checked.unit, std::chrono::system_clock::now(), diagnostics);
-  fmt::print(stderr, "{}", diagnostics.render());
+  std::print(stderr, "{}", diagnostics.render());
   if (diagnostics.failed()) return std::nullopt;
   return checked;
 }

@@ -23,7 +23,7 @@ std::string emit_depfile(const std::string& output, std::span<const std::string>
   std::set<std::string> names;
   for (const std::string& path : files) {
     // Ninja drops "folder/.." from a path, which is wrong where the folder is a link.
-    const bool climbs = path.starts_with('/') && path.find("/../") != std::string::npos;
+    const bool climbs = path.starts_with('/') && path.contains("/../");
     if (path != output) names.insert(escaped(climbs ? real_path(path) : path));
   }
   std::string text = escaped(output) + ':';

@@ -1,5 +1,6 @@
 #include "emit/emit.hpp"
 
+#include <format>
 #include <mainspring/error.hpp>
 #include <mainspring/reflect.hpp>
 #include "emit/parts.hpp"
@@ -27,14 +28,14 @@ void emit_group(Code& code, const Source& input, std::span<const Table> tables) 
   // Such a component is fine for `add`, so only naming its group is an error.
   // Clang does not know this attribute in square brackets.
   const std::string refusal = problems.empty() ? ""
-                                               : fmt::format(" __attribute__((unavailable({})))",
+                                               : std::format(" __attribute__((unavailable({})))",
                                                              message_literal(problems));
   const std::string stem = stem_of(input.path());
   const std::string folder = name_of(folder_of(real_path(input.path())));
   const std::string scope = "group_of_" + identifier_of(first);
   code.blank();
   code.line("namespace mainspring::components::inline {} {{", scope);
-  for (const std::string& name : {stem, fmt::format("{}_{}", folder, stem)}) {
+  for (const std::string& name : {stem, std::format("{}_{}", folder, stem)}) {
     code.line("using {}{} = ::mainspring::reflect::Group<{}>;", identifier_of(name), refusal,
               members);
   }
@@ -47,7 +48,7 @@ void emit_includes(Code& code, const Unit& unit, std::span<const Table> tables,
     const std::string path = relative_path(unit.input->path(), folder_of(output));
     if (path.find_first_of("\"\r\n") != std::string::npos) {
       throw Error(
-          fmt::format("'{}' cannot be included, as its path has a quote or a line break", path));
+          std::format("'{}' cannot be included, as its path has a quote or a line break", path));
     }
     code.line("#include \"{}\"", path);
     code.blank();

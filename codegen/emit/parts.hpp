@@ -2,8 +2,7 @@
 
 #include "model/table.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <iterator>
 #include <string>
 
@@ -14,9 +13,8 @@ namespace mainspring::codegen {
 class Code {
  public:
   template <class... Arguments>
-  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    // Not format_to, which Clang 18 and later cannot link against a fmt 9 that GCC has built.
-    text_ += fmt::format(format, std::forward<Arguments>(arguments)...);
+  void line(std::format_string<Arguments...> format, Arguments&&... arguments) {
+    std::format_to(std::back_inserter(text_), format, std::forward<Arguments>(arguments)...);
     text_ += '\n';
   }
   void blank() { text_ += '\n'; }

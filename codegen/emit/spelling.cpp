@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <format>
 #include <limits>
 
 namespace mainspring::codegen {
@@ -27,7 +28,7 @@ std::string integer_of(std::int64_t value) {
 struct ValueSpeller {
   std::string operator()(bool value) const { return value ? "true" : "false"; }
   std::string operator()(std::int64_t value) const {
-    return fmt::format("std::int64_t{{{}}}", integer_of(value));
+    return std::format("std::int64_t{{{}}}", integer_of(value));
   }
   std::string operator()(double value) const {
     if (!std::isfinite(value)) {
@@ -35,14 +36,14 @@ struct ValueSpeller {
              : value < 0       ? "-__builtin_inf()"
                                : "__builtin_inf()";
     }
-    const std::string text = fmt::format("{}", value);
+    const std::string text = std::format("{}", value);
     return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
   }
   std::string operator()(Duration value) const {
-    return fmt::format("std::chrono::nanoseconds{{{}}}", integer_of(value.count()));
+    return std::format("std::chrono::nanoseconds{{{}}}", integer_of(value.count()));
   }
   std::string operator()(const std::string& value) const {
-    return fmt::format("std::string_view{{{}, {}}}", string_literal(value), value.size());
+    return std::format("std::string_view{{{}, {}}}", string_literal(value), value.size());
   }
 };
 
@@ -54,7 +55,7 @@ std::string identifier_of(std::string name) {
   }
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name.front())) != 0)
     name.insert(0, 1, '_');
-  return reserved_words.find(' ' + name + ' ') != std::string_view::npos ? name + '_' : name;
+  return reserved_words.contains(' ' + name + ' ') ? name + '_' : name;
 }
 
 std::string string_literal(std::string_view text) {
@@ -65,7 +66,7 @@ std::string string_literal(std::string_view text) {
     if (c == '"' || c == '\\' || would_be_trigraph) {
       literal.append({'\\', c});
     } else if (byte < ' ' || byte > '~') {
-      literal += fmt::format("\\{:03o}", byte);
+      literal += std::format("\\{:03o}", byte);
     } else {
       literal += c;
     }
@@ -83,7 +84,7 @@ std::string value_of(const Value& value) { return std::visit(ValueSpeller(), val
 
 std::string location_of(const Place& place) {
   if (place.source == nullptr) return "{}";
-  return fmt::format("{{{}, {}, {}}}", string_literal(place.source->path()), place.line(),
+  return std::format("{{{}, {}, {}}}", string_literal(place.source->path()), place.line(),
                      place.column());
 }
 
@@ -95,14 +96,14 @@ std::string owner_of(const Table& table, const Class& owner) {
 }
 
 std::string result_type(const Table& table, std::size_t method) {
-  return fmt::format("{}Members::method_{}::Result", table.is_template() ? "typename " : "",
+  return std::format("{}Members::method_{}::Result", table.is_template() ? "typename " : "",
                      method);
 }
 
 std::string parameter_type(const Table& table, std::size_t method, std::size_t parameter) {
   return table.is_template()
-             ? fmt::format("typename Members::method_{}::template Parameter<{}>", method, parameter)
-             : fmt::format("Members::method_{}::Parameter<{}>", method, parameter);
+             ? std::format("typename Members::method_{}::template Parameter<{}>", method, parameter)
+             : std::format("Members::method_{}::Parameter<{}>", method, parameter);
 }
 
 }  // namespace mainspring::codegen

@@ -9,7 +9,8 @@ std::string for_parameters(const Table& table, std::size_t method, std::string_v
   std::string text;
   for (std::size_t i = 0; i < table.methods[method]->parameters.size(); ++i) {
     if (i > 0) text += separator;
-    text += fmt::format(fmt::runtime(pattern), i, parameter_type(table, method, i));
+    const std::string type = parameter_type(table, method, i);
+    text += std::vformat(pattern, std::make_format_args(i, type));
   }
   return text;
 }

@@ -1,3 +1,4 @@
+#include <format>
 #include "emit/parts.hpp"
 
 namespace mainspring::codegen {
@@ -8,14 +9,14 @@ constexpr std::array access_names{"Access::public_", "Access::protected_", "Acce
 const char* access_name(Access access) { return access_names.at(static_cast<std::size_t>(access)); }
 
 std::string pointer_to(const Table& table, const TableField& field) {
-  return fmt::format("&{}::{}", owner_of(table, *field.owner), field->name);
+  return std::format("&{}::{}", owner_of(table, *field.owner), field->name);
 }
 
 std::string pointer_to(const Table& table, const TableMethod& method) {
   const std::string owner = owner_of(table, *method.owner);
-  std::string pointer = fmt::format("&{}::{}", owner, method->name);
+  std::string pointer = std::format("&{}::{}", owner, method->name);
   if (!method->is_overloaded) return pointer;
-  return fmt::format("static_cast<::mainspring::reflect::detail::Pointer<{}, {}>>({})",
+  return std::format("static_cast<::mainspring::reflect::detail::Pointer<{}, {}>>({})",
                      method->is_static ? "void" : owner, method->function_type, pointer);
 }
 
@@ -38,11 +39,11 @@ std::string emit_array(Code& code, std::string_view type, const std::string& nam
 std::string emit_annotations(Code& code, const Annotations& annotations,
                              const std::string& prefix) {
   const auto spell_argument = [](const Argument& argument, std::size_t) {
-    return fmt::format("{{{}, {}}}", string_literal(argument.key), value_of(argument.value));
+    return std::format("{{{}, {}}}", string_literal(argument.key), value_of(argument.value));
   };
   const auto spell = [&](const Annotation& annotation, std::size_t i) {
-    const std::string name = fmt::format("{}_arguments_{}", prefix, i);
-    return fmt::format("{{{}, {}, {}}}", string_literal(annotation.name),
+    const std::string name = std::format("{}_arguments_{}", prefix, i);
+    return std::format("{{{}, {}, {}}}", string_literal(annotation.name),
                        emit_array(code, "Argument", name, annotation.arguments, spell_argument),
                        location_of(annotation.place));
   };
@@ -54,7 +55,7 @@ void emit_method_parts(Code& code, const Table& table, std::size_t index) {
   if (method.annotations.empty() && method->parameters.empty()) return;
   code.blank();
   code.line("  // {}", method.title());
-  emit_annotations(code, method.annotations, fmt::format("method_{}", index));
+  emit_annotations(code, method.annotations, std::format("method_{}", index));
   const auto is_built_in = [](const Annotation& annotation) { return annotation.is_built_in(); };
   if (method->result.kind != Type::Kind::nothing &&
       std::any_of(method.annotations.begin(), method.annotations.end(), is_built_in)) {
@@ -63,10 +64,10 @@ void emit_method_parts(Code& code, const Table& table, std::size_t index) {
         message_literal("nothing would run the coroutine that " + method.title() + " returns"));
   }
   const auto spell = [&](const Parameter& parameter, std::size_t i) {
-    return fmt::format("{{{}, Type::of<{}>({})}}", string_literal(parameter.name),
+    return std::format("{{{}, Type::of<{}>({})}}", string_literal(parameter.name),
                        parameter_type(table, index, i), string_literal(parameter.type.written));
   };
-  emit_array(code, "Parameter", fmt::format("method_{}_parameters", index), method->parameters,
+  emit_array(code, "Parameter", std::format("method_{}_parameters", index), method->parameters,
              spell);
 }
 
@@ -85,11 +86,11 @@ void emit_method(Code& code, const Table& table, std::size_t index) {
   if (!method->parameters.empty()) code.line("       .parameters = method_{}_parameters,", index);
   code.line("       .result = Type::of<{}>({}),", result_type(table, index),
             string_literal(method->result.written));
-  emit_common_fields(code, method, fmt::format("method_{}", index));
+  emit_common_fields(code, method, std::format("method_{}", index));
   if (method->is_const) code.line("       .is_const = true,");
   code.line("       .call = Members::method_{}::call,", index);
   if (method.overridden_for() != nullptr && table.has_subclass()) {
-    const std::string body = fmt::format("&Managed::mainspring_body_{}", index);
+    const std::string body = std::format("&Managed::mainspring_body_{}", index);
     code.line("       .call_body = detail::MethodOf<Self, {}>::call,", body);
     code.line("       .site = detail::site_of<Self, &Managed::mainspring_site_{}>,", index);
     if (method.is_durable())
@@ -101,7 +102,7 @@ void emit_method(Code& code, const Table& table, std::size_t index) {
 void emit_fields(Code& code, const Table& table) {
   code.blank();
   for (std::size_t i = 0; i < table.fields.size(); ++i) {
-    emit_annotations(code, table.fields[i].annotations, fmt::format("field_{}", i));
+    emit_annotations(code, table.fields[i].annotations, std::format("field_{}", i));
   }
   code.line("  static constexpr Field fields[] = {{");
   for (std::size_t i = 0; i < table.fields.size(); ++i) {
@@ -109,7 +110,7 @@ void emit_fields(Code& code, const Table& table) {
     code.line("      {{.name = {},", string_literal(field->name));
     code.line("       .type = Type::of<typename Members::field_{}::Value>({}),", i,
               string_literal(field->type.written));
-    emit_common_fields(code, field, fmt::format("field_{}", i));
+    emit_common_fields(code, field, std::format("field_{}", i));
     code.line("       .address = Members::field_{}::address}},", i);
   }
   code.line("  }};");
@@ -118,7 +119,7 @@ void emit_fields(Code& code, const Table& table) {
 void emit_needs(Code& code, const Table& table) {
   std::string needs;
   for (const Type& need : table.needs) {
-    needs += fmt::format("{}{}{}", needs.empty() ? "" : ", ", need.is_const ? "const " : "",
+    needs += std::format("{}{}{}", needs.empty() ? "" : ", ", need.is_const ? "const " : "",
                          need.spelling);
   }
   code.line("  using Needs = Group<{}>;", needs);
@@ -131,7 +132,7 @@ void emit_guards(Code& code, const Table& table) {
     code.line("  static_assert({},\n                {});", condition, message_literal(message));
   };
   for (const std::string& base : type.parameter_bases) {
-    require(fmt::format("none_reflected<{}>", base),
+    require(std::format("none_reflected<{}>", base),
             "the annotations of a base that is a template argument would be lost: derive an "
             "ordinary class from this instance of " +
                 type.name);
@@ -143,22 +144,22 @@ void emit_guards(Code& code, const Table& table) {
     };
     const auto is_base = [&](const Base& base) { return is_it(base.type); };
     if (is_it(&type) || std::any_of(table.bases.begin(), table.bases.end(), is_base)) continue;
-    std::string condition = fmt::format("!std::is_base_of_v<{}, Self>", possible->spelling);
+    std::string condition = std::format("!std::is_base_of_v<{}, Self>", possible->spelling);
     if (possible->is_templated) {
       code.line("  template <{}> static std::false_type lacks_{}({}*);",
                 possible->template_parameters, ++probes, possible->spelling);
       code.line("  static std::true_type lacks_{}(void*);", probes);
-      condition = fmt::format("decltype(lacks_{}(static_cast<Self*>(nullptr)))::value", probes);
+      condition = std::format("decltype(lacks_{}(static_cast<Self*>(nullptr)))::value", probes);
     }
     require(condition,
-            fmt::format("the annotations of {} would be lost, as a template computes that base of "
+            std::format("the annotations of {} would be lost, as a template computes that base of "
                         "{}: name it as a base, or as the template argument that is the base",
                         possible->name, type.name));
   }
   if (table.is_template() && table.is_abstract && table.has_overrides()) {
     require(
         "std::is_abstract_v<Self>",
-        fmt::format("the async methods of {} would run inline, as the scan took it for abstract: "
+        std::format("the async methods of {} would run inline, as the scan took it for abstract: "
                     "override each pure virtual method with the types that its base writes",
                     type.name));
   }
@@ -179,9 +180,9 @@ void emit_members(Code& code, const Table& table) {
       if (needs_exposing(members[i])) {
         code.line("template struct mainspring::reflect::detail::Expose<{}, {}, {}>;", key,
                   aliases.size(), pointer);
-        pointer = fmt::format("exposed(Key<{}, {}>())", key, aliases.size());
+        pointer = std::format("exposed(Key<{}, {}>())", key, aliases.size());
       }
-      aliases.push_back(fmt::format("using {}_{} = {}<Self, {}>;", prefix, i, kind, pointer));
+      aliases.push_back(std::format("using {}_{} = {}<Self, {}>;", prefix, i, kind, pointer));
     }
   };
   add(table.methods, "method", "MethodOf");

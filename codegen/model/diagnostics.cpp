@@ -1,8 +1,7 @@
 #include "model/diagnostics.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <set>
 
 namespace mainspring::codegen {
@@ -21,11 +20,11 @@ std::string filler(std::string_view text, char fill) {
 }
 
 std::string render_one(const Place& place, std::string_view kind, std::string_view message) {
-  std::string text = fmt::format("{}: {}: {}\n", place.where(), kind, message);
+  std::string text = std::format("{}: {}: {}\n", place.where(), kind, message);
   if (place.source == nullptr) return text;
   const Source::Line line = place.source->line_at(place.offset);
   return text + underline(line.text, place.offset - line.offset, place.length,
-                          fmt::format("{:5} | ", line.number), "      | ");
+                          std::format("{:5} | ", line.number), "      | ");
 }
 
 }  // namespace
@@ -38,7 +37,7 @@ std::string underline(std::string_view line, std::size_t offset, std::size_t len
   while (from < offset && continues_character(line[from])) ++from;
   while (to > offset && to < line.size() && continues_character(line[to])) --to;
   const std::string marks = filler(line.substr(offset, std::min(length, to - offset)), '~');
-  return fmt::format("{}{}\n{}{}^{}\n", margin, line.substr(from, to - from), caret_margin,
+  return std::format("{}{}\n{}{}^{}\n", margin, line.substr(from, to - from), caret_margin,
                      filler(line.substr(from, offset - from), ' '),
                      marks.empty() ? marks : marks.substr(1));
 }
@@ -49,7 +48,7 @@ Diagnostic& Diagnostic::note(Place at, std::string text) {
 }
 
 Diagnostic& Diagnostic::fix(std::string_view advice, std::string_view code) {
-  return note(fmt::format("{}:\n          {}", advice, code));
+  return note(std::format("{}:\n          {}", advice, code));
 }
 
 Diagnostic& Diagnostics::error(Place place, std::string message) {
@@ -61,7 +60,7 @@ Diagnostic& Diagnostics::warning(Place place, std::string message) {
 }
 
 bool Diagnostics::failed() const {
-  return std::ranges::find(all_, Diagnostic::Severity::error, &Diagnostic::severity) != all_.end();
+  return std::ranges::contains(all_, Diagnostic::Severity::error, &Diagnostic::severity);
 }
 
 std::string Diagnostics::render() const {
@@ -75,7 +74,7 @@ std::string Diagnostics::render() const {
     text += head;
     for (const auto& [place, note] : diagnostic.notes) {
       text += place.source != nullptr ? render_one(place, "note", note)
-                                      : fmt::format("  note: {}\n", note);
+                                      : std::format("  note: {}\n", note);
     }
   }
   return text;

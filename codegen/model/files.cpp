@@ -2,11 +2,11 @@
 
 #include "base/text_file.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
+#include <format>
 #include <fstream>
 
 namespace mainspring::codegen {
@@ -24,14 +24,14 @@ void write_file(const std::string& path, std::string_view text) {
   fs::create_directories(folder_of(path), ignored);
   // Renaming over a device, such as /dev/stdout, would replace it.
   const bool in_place = !regular && fs::exists(path, ignored);
-  const std::string written = in_place ? path : fmt::format("{}.{}.tmp", path, ::getpid());
+  const std::string written = in_place ? path : std::format("{}.{}.tmp", path, ::getpid());
   if ((std::ofstream(written, std::ios::binary) << text << std::flush) &&
       (in_place || std::rename(written.c_str(), path.c_str()) == 0)) {
     return;
   }
   const std::string cause = std::strerror(errno);
   if (!in_place) fs::remove(written, ignored);
-  throw Error(fmt::format("cannot write '{}': {}", path, cause));
+  throw Error(std::format("cannot write '{}': {}", path, cause));
 }
 
 std::optional<FileStatus> file_status(const std::string& path) {

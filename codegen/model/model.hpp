@@ -24,7 +24,7 @@ inline constexpr std::array<std::string_view, 6> built_in_attributes{
 
 template <class Range>
 bool contains(const Range& range, std::string_view word) {
-  return std::find(std::begin(range), std::end(range), word) != std::end(range);
+  return std::ranges::contains(range, word);
 }
 
 struct Argument {

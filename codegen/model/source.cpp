@@ -4,9 +4,8 @@
 #include "base/text_file.hpp"
 #include "model/files.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace mainspring::codegen {
 
@@ -39,13 +38,13 @@ int Place::column() const {
 }
 
 std::string Place::where() const {
-  return source != nullptr ? fmt::format("{}:{}:{}", source->path(), line(), column())
+  return source != nullptr ? std::format("{}:{}:{}", source->path(), line(), column())
                            : "mainspring";
 }
 
 const Source& Sources::load(const std::string& path) {
   const auto status = file_status(path);
-  if (!status) throw Error(fmt::format("cannot read '{}': there is no such file", path));
+  if (!status) throw Error(std::format("cannot read '{}': there is no such file", path));
   const std::pair identity(status->device, status->inode);
   if (const auto known = by_identity_.find(identity); known != by_identity_.end()) {
     return known->second;

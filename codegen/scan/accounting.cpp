@@ -1,7 +1,6 @@
 #include "scan/accounting.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <map>
 #include <utility>
 
@@ -143,7 +142,7 @@ void check_skipped(const Place& place, const std::string& what, FileWalk& walk, 
   for (const std::string_view macro : walk.conditions_at(place.offset)) {
     if (!macros.depends_on_compiler(macro)) continue;
     diagnostics
-        .error(place, fmt::format("{} is under a condition on '{}', which depends on the compiler",
+        .error(place, std::format("{} is under a condition on '{}', which depends on the compiler",
                                   what, macro))
         .note(
             "the scan reads the file as Clang does, and so would miss it; move it out of the "
@@ -180,7 +179,7 @@ void account_for_macro_uses(const TranslationUnit& unit, const Source& source,
     if (!names) names = macros.users_of(annotating);
     if (!names->contains(token.text)) continue;
     check_skipped({&source, token.offset, token.text.size()},
-                  fmt::format("the annotation in '{}'", token.text), walk, macros, diagnostics);
+                  std::format("the annotation in '{}'", token.text), walk, macros, diagnostics);
   }
 }
 
@@ -190,11 +189,11 @@ void report_misplaced(const Overlay::Mark& mark, const Place& place, const Overl
                       Diagnostics& diagnostics) {
   const std::string& name = mark.site->name;
   if (mark.site->is_malformed) {
-    diagnostics.error(place, fmt::format("the list that holds [[{}]] is malformed", name))
+    diagnostics.error(place, std::format("the list that holds [[{}]] is malformed", name))
         .note("close each bracket, and part arguments and attributes with commas");
   } else if (mark.kind == AttributeKind::own) {
-    diagnostics.error(place, fmt::format("[[{}]] belongs to no declaration here", name))
-        .note(fmt::format("it goes at the very start of a member's declaration, as in '[[{0}]] "
+    diagnostics.error(place, std::format("[[{}]] belongs to no declaration here", name))
+        .note(std::format("it goes at the very start of a member's declaration, as in '[[{0}]] "
                           "virtual void f();', or after the keyword, as in 'class [[{0}]] C'",
                           name))
         .note("a class inside a function cannot be annotated");
@@ -223,7 +222,7 @@ void account_for_marks(const TranslationUnit& unit, const Overlay& overlay,
       continue;
     }
     if (mark.kind == AttributeKind::unknown) continue;
-    check_skipped(mark.place(), fmt::format("[[{}]]", mark.site->name), walk, macros, diagnostics);
+    check_skipped(mark.place(), std::format("[[{}]]", mark.site->name), walk, macros, diagnostics);
   }
   const Names annotating = annotating_macros(overlay);
   if (annotating.empty()) return;

@@ -1,8 +1,7 @@
 #include "scan/annotation_reader.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace mainspring::codegen {
 namespace {
@@ -87,7 +86,7 @@ class Reader {
   bool accepts(const std::string& name, const Place& place, CXCursor declaration) {
     const AttributeKind kind = classify(name, overlay_.user_namespaces());
     // With its macros expanded, a namespace in capitals is just another vendor's.
-    const bool is_vendors = kind == AttributeKind::unknown && name.find("::") != std::string::npos;
+    const bool is_vendors = kind == AttributeKind::unknown && name.contains("::");
     if (kind == AttributeKind::foreign || is_vendors) return false;
     if (kind != AttributeKind::own) {
       diagnostics_.error({place.source, place.offset, std::min(place.length, name.size())},
@@ -97,7 +96,7 @@ class Reader {
     if (!is_class(declaration) && !is_member(declaration)) {
       const bool is_function = kind_of(declaration) == CXCursor_FunctionDecl;
       diagnostics_
-          .error(place, fmt::format("[[{}]] cannot be on '{}', which is not a class, an ordinary "
+          .error(place, std::format("[[{}]] cannot be on '{}', which is not a class, an ordinary "
                                     "method or a data member",
                                     name, name_of(declaration)))
           .note(is_function
@@ -111,7 +110,7 @@ class Reader {
         return false;
       }
       diagnostics_
-          .error(place, fmt::format("[[{}]] cannot be on a member of just one instance of '{}'",
+          .error(place, std::format("[[{}]] cannot be on a member of just one instance of '{}'",
                                     name, name_of(owner)))
           .note("annotate it in the template, or specialise the whole class");
       return false;
@@ -119,7 +118,7 @@ class Reader {
     const Place scope = unit_.name_place(scope_of(declaration));
     if (place.source == &input_ && scope.source != &input_) {
       diagnostics_
-          .error(place, fmt::format("[[{}]] would have no effect here, because a class's table is "
+          .error(place, std::format("[[{}]] would have no effect here, because a class's table is "
                                     "generated from the file that defines the class",
                                     name))
           .note(scope, "move the attribute into this class");

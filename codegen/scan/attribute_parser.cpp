@@ -2,7 +2,7 @@
 
 #include "scan/literal.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::codegen {
 namespace {
@@ -69,7 +69,7 @@ std::string expression_text(Tokens tokens) {
     const auto value =
         tokens[i].kind == Token::Kind::number ? number_value(tokens[i]) : std::nullopt;
     if (const auto* duration = value ? std::get_if<Duration>(&*value) : nullptr) {
-      text += fmt::format("::std::chrono::nanoseconds({})", duration->count());
+      text += std::format("::std::chrono::nanoseconds({})", duration->count());
     } else {
       text += tokens[i].text;
     }
@@ -95,12 +95,12 @@ ParsedArgument parse_argument(Tokens tokens) {
   if (starts_with_key(tokens)) {
     argument.key = tokens[0].text;
     argument.key_range = range_of(tokens.first(1));
-    if (tokens.size() == 2) fail(tokens, fmt::format("'{}' needs a value", argument.key));
+    if (tokens.size() == 2) fail(tokens, std::format("'{}' needs a value", argument.key));
     tokens = tokens.subspan(2);
   }
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     if (starts_with_key(tokens.subspan(i))) {
-      fail(tokens.subspan(i, 1), fmt::format("a comma is missing before '{}'", tokens[i].text));
+      fail(tokens.subspan(i, 1), std::format("a comma is missing before '{}'", tokens[i].text));
     }
   }
   argument.value_range = range_of(tokens);

@@ -20,7 +20,7 @@ std::string canonical_text(CXType type) {
 
 bool is_open(CXType type, CXCursor declaration) {
   return type.kind == CXType_Unexposed || type.kind == CXType_Dependent ||
-         canonical_text(type).find("type-parameter-") != std::string::npos ||
+         canonical_text(type).contains("type-parameter-") ||
          kind_of(clang_getCursorSemanticParent(declaration)) == CXCursor_ClassTemplate;
 }
 
@@ -118,7 +118,7 @@ std::string BoundType::spelling(int depth) const {
   if (!is_open(canonical, declaration)) {
     // Clang prints an argument of class type without its namespace.
     const std::string text = spelling_of(canonical);
-    return text.find('{') == std::string::npos ? text : "";
+    return !text.contains('{') ? text : "";
   }
   if (kind_of(declaration) != CXCursor_ClassTemplate ||
       clang_isConstQualifiedType(canonical) != 0 ||

@@ -3,10 +3,8 @@
 #include <mainspring/error.hpp>
 #include "model/files.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 
 namespace mainspring::codegen {
 
@@ -55,7 +53,7 @@ std::vector<CXCursor> parameters_of(CXCursor function) {
 
 bool has_child(CXCursor cursor, CXCursorKind kind) {
   const std::vector<CXCursor> children = children_of(cursor);
-  return std::ranges::find(children, kind, clang_getCursorKind) != children.end();
+  return std::ranges::contains(children, kind, clang_getCursorKind);
 }
 
 bool is_class(CXCursor cursor) {
@@ -65,10 +63,7 @@ bool is_class(CXCursor cursor) {
 }
 
 bool is_namespace(CXCursor cursor) {
-  const CXCursorKind kind = kind_of(cursor);
-  // libclang 16 does not expose `extern "C"` as such.
-  return kind == CXCursor_Namespace || kind == CXCursor_LinkageSpec ||
-         kind == CXCursor_UnexposedDecl;
+  return kind_of(cursor) == CXCursor_Namespace || kind_of(cursor) == CXCursor_LinkageSpec;
 }
 
 std::string qualified_name(CXCursor cursor) {
@@ -129,9 +124,9 @@ TranslationUnit::TranslationUnit(const std::string& path, std::span<const std::s
       unsaved.data(), static_cast<unsigned>(unsaved.size()), options, &unit);
   unit_.reset(unit);
   if (code == CXError_Success) return;
-  throw Error(fmt::format("libclang {} '{}' with the flags {}",
+  throw Error(std::format("libclang {} '{}' with the flags {}",
                           code == CXError_Crashed ? "crashed on" : "refuses to parse", path,
-                          fmt::join(flags, " ")));
+                          detail::join_with(flags, " ")));
 }
 
 std::vector<ClangError> TranslationUnit::errors() const {

@@ -4,7 +4,7 @@
 #include "scan/bound_type.hpp"
 #include "scan/type_reader.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::codegen {
 namespace {
@@ -45,7 +45,7 @@ std::string why_unnameable(CXCursor cursor) {
     if (clang_Cursor_isAnonymous(cursor) != 0) return "it has no name; give it one";
     if (is_template(scope)) return "it is nested in a template; move it out";
     if (is_class(scope) && access_of(cursor) != Access::public_) {
-      return fmt::format("'{}' is not public in '{}'; make it so", name_of(cursor), name_of(scope));
+      return std::format("'{}' is not public in '{}'; make it so", name_of(cursor), name_of(scope));
     }
   }
   return {};
@@ -59,15 +59,15 @@ std::string why_uncallable(CXCursor method, const std::string& head) {
   for (const CXCursor parameter : parameters_of(method)) {
     if (spelling_of(clang_getCursorType(parameter)).ends_with("...")) return "variadic";
   }
-  if (head.find("(this ") != std::string::npos) return "declared with an explicit 'this'";
+  if (head.contains("(this ")) return "declared with an explicit 'this'";
   if (clang_getCanonicalType(clang_getCursorResultType(method)).kind == CXType_Auto &&
       !is_in_template(clang_getCursorSemanticParent(method))) {
     return "declared 'auto' but not defined here";
   }
   if (clang_Type_getCXXRefQualifier(type) == CXRefQualifier_RValue) return "qualified with &&";
-  if (head.find("consteval ") != std::string::npos) return "consteval";
+  if (head.contains("consteval ")) return "consteval";
   if (head.find(" volatile", head.rfind(')')) != std::string::npos) return "volatile";
-  if (head.find(" requires ") != std::string::npos) return "constrained by 'requires'";
+  if (head.contains(" requires ")) return "constrained by 'requires'";
   return {};
 }
 
@@ -143,10 +143,10 @@ class ClassReader {
       if (sort == nullptr) continue;
       const char* dots = head_of(child).ends_with("..." + name_of(child)) ? "..." : "";
       const char* comma = count > 0 ? ", " : "";
-      type.template_parameters += fmt::format("{}{}{} {}{}", comma, sort, dots, letter, count);
-      arguments += fmt::format("{}{}{}{}", comma, letter, count++, dots);
+      type.template_parameters += std::format("{}{}{} {}{}", comma, sort, dots, letter, count);
+      arguments += std::format("{}{}{}{}", comma, letter, count++, dots);
     }
-    type.spelling = fmt::format("::{}<{}>", type.name, arguments);
+    type.spelling = std::format("::{}<{}>", type.name, arguments);
   }
 
   void read_member(Class& type, CXCursor member, const Bindings& arguments) {
@@ -181,7 +181,7 @@ class ClassReader {
     const Place place = parsed_.extent_of(specifier);
     const bool is_pack = Place{place.source, place.offset + place.length, 3}.text() == "...";
     if (const auto index = written.parameter(); index && !arguments) {
-      type.parameter_bases.push_back(fmt::format("T{}{}", *index, is_pack ? "..." : ""));
+      type.parameter_bases.push_back(std::format("T{}{}", *index, is_pack ? "..." : ""));
     }
     for (const BoundType& base : is_pack ? written.expanded() : std::vector{written.resolved()}) {
       const CXCursor body = body_of(clang_getTypeDeclaration(clang_getCanonicalType(base.type)));
@@ -297,8 +297,8 @@ class ClassReader {
     method.is_virtual = clang_CXXMethod_isVirtual(cursor) != 0 || method.is_final ||
                         has_child(cursor, CXCursor_CXXOverrideAttr);
     method.is_pure = clang_CXXMethod_isPureVirtual(cursor) != 0;
-    method.is_noexcept = exceptions != CXCursor_ExceptionSpecificationKind_None &&
-                         head.find("noexcept(false)") == std::string::npos;
+    method.is_noexcept =
+        exceptions != CXCursor_ExceptionSpecificationKind_None && !head.contains("noexcept(false)");
     method.is_operator = tokenise(method.name).front().is("operator");
     method.obstacle = why_uncallable(cursor, head);
     for (unsigned i = 0; method.is_virtual && i < method.parameters.size(); ++i) {
@@ -361,7 +361,7 @@ void report_missing(const std::string& name, const std::map<std::string, CXCurso
     if (hint.empty() && known.ends_with("::" + name)) hint = "; did you mean '" + known + "'?";
   }
   diagnostics.error(
-      {}, fmt::format("--component {}: '{}' neither defines nor includes such a class{}", name,
+      {}, std::format("--component {}: '{}' neither defines nor includes such a class{}", name,
                       input.path(), hint.empty() ? detail::did_you_mean(name, names) : hint));
 }
 

@@ -4,10 +4,10 @@
 #include "model/files.hpp"
 #include "model/source.hpp"
 
-#include <fmt/core.h>
 #include <boost/json/parse.hpp>
 
 #include <algorithm>
+#include <format>
 #include <map>
 
 namespace mainspring::codegen {
@@ -73,10 +73,9 @@ void add_cross_target(std::vector<std::string>& command) {
     if (word.starts_with('-')) return;
     const std::string name = name_of(word);
     const std::size_t dash = name.rfind('-', name.find("++"));
-    if (name.find("++") == std::string::npos || dash == std::string::npos) continue;
+    if (!name.contains("++") || dash == std::string::npos) continue;
     const std::string triple = name.substr(0, dash);
-    if (triple.find('-') != std::string::npos)
-      command.insert(command.begin(), "--target=" + triple);
+    if (triple.contains('-')) command.insert(command.begin(), "--target=" + triple);
     return;
   }
 }
@@ -116,7 +115,7 @@ Flags target_flags(const std::string& build_folder, const std::string& output) {
         first = &entry;
         agreed = flags_of(entry, target);
       } else if (*agreed != flags_of(entry, target)) {
-        throw Error(fmt::format(
+        throw Error(std::format(
             "'{}' gives '{}' and '{}' different includes, defines or standards, so it is unclear "
             "how to read the header; pass the flags after '--' in place of -p",
             path, first->source, entry.source));
@@ -125,10 +124,10 @@ Flags target_flags(const std::string& build_folder, const std::string& output) {
   } catch (const Error&) {
     throw;
   } catch (const std::exception& error) {
-    throw Error(fmt::format("'{}' is not a compile database: {}", path, error.what()));
+    throw Error(std::format("'{}' is not a compile database: {}", path, error.what()));
   }
   if (!agreed) {
-    throw Error(fmt::format(
+    throw Error(std::format(
         "'{}' has no C++ source whose object lies in the folder of '{}'; generate the header as a "
         "source of a C++ target, or pass the flags after '--' in place of -p",
         path, output));

@@ -2,10 +2,9 @@
 
 #include "scan/literal.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
+#include <format>
 #include <map>
 
 namespace mainspring::codegen {
@@ -99,16 +98,16 @@ void collect(CXCursor scope, std::map<std::string, std::string>& types) {
 void inject_probes(std::span<const Constant> constants, Overlay& overlay, const Source& input) {
   // A duration in an expression, as in `1min + 30s`, needs no header of the user's.
   const bool has_duration = std::any_of(constants.begin(), constants.end(), [](const Constant& c) {
-    return c.expression.find("::std::chrono::") != std::string::npos;
+    return c.expression.contains("::std::chrono::");
   });
   overlay.open(input).prepend(
-      fmt::format("{}{}#line 1\n", has_duration ? "#include <chrono>" : "", prelude));
+      std::format("{}{}#line 1\n", has_duration ? "#include <chrono>" : "", prelude));
   for (std::size_t i = 0; i < constants.size(); ++i) {
     const Place& end = constants[i].scope_end;
     if (end.text() != "}") continue;
     overlay.open(*end.source)
         .edit(end.offset, 0,
-              fmt::format(" using {}{} = typename ::mainspring_probe::Spell<"
+              std::format(" using {}{} = typename ::mainspring_probe::Spell<"
                           "::mainspring_probe::encode(({}))>::type; ",
                           probe_prefix, i, constants[i].expression));
   }
@@ -120,14 +119,14 @@ void read_probes(std::span<const Constant> constants, const TranslationUnit& pro
   collect(probed.root(), types);
   for (std::size_t i = 0; i < constants.size(); ++i) {
     const Constant& constant = constants[i];
-    if (auto value = decode(types[fmt::format("{}{}", probe_prefix, i)])) {
+    if (auto value = decode(types[std::format("{}{}", probe_prefix, i)])) {
       constant.target().value = std::move(*value);
       continue;
     }
     (*constant.annotations)[constant.annotation].is_incomplete = true;
     diagnostics
         .error(constant.target().value_place,
-               fmt::format("cannot evaluate '{}'", constant.expression))
+               std::format("cannot evaluate '{}'", constant.expression))
         .note(constant.scope_end.text() == "}"
                   ? "a value is a literal such as 5s, or a constexpr bool, number, duration or "
                     "string that is "

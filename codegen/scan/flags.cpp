@@ -4,10 +4,9 @@
 #include "model/files.hpp"
 #include "model/model.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cctype>
+#include <format>
 #include <utility>
 
 namespace mainspring::codegen {
@@ -47,12 +46,9 @@ constexpr auto kept_flags = std::to_array<std::string_view>(
     {"-m32", "-m64", "-mx32", "-pthread", "-fchar8_t", "-fno-char8_t", "-fsigned-char",
      "-funsigned-char", "-fms-extensions"});
 
-// libclang 16 knows the later standards only by their working names.
-std::string with_known_standard(std::string flag) {
-  if (!flag.starts_with("-std=")) return flag;
-  if (flag.ends_with("++23")) return flag.replace(flag.size() - 2, 2, "2b");
-  return flag;
-}
+// These choose another standard library than that of the compiler which built the tool.
+constexpr auto library_choices = std::to_array<std::string_view>(
+    {"-target", "--target=", "--gcc-", "--sysroot", "-isysroot", "-stdlib=", "-nostdinc"});
 
 }  // namespace
 
@@ -86,7 +82,7 @@ void Flags::expand(std::span<const std::string> arguments, const std::string& fo
     if (argument.starts_with('@')) {
       const std::string path = join_path(folder, argument.substr(1));
       if (depth == deepest_response_file) {
-        throw Error(fmt::format("response files nest over {} deep at '{}'", depth, path));
+        throw Error(std::format("response files nest over {} deep at '{}'", depth, path));
       }
       files_read_.push_back(path);
       expand(split_command(without_byte_order_mark(read_file(path))), folder, depth + 1, words);
@@ -106,7 +102,7 @@ void Flags::add(std::span<const std::string> arguments, const std::string& folde
     const std::string& word = words[i];
     const auto starts = [&](std::string_view name) { return word.starts_with(name); };
     if (contains(kept_flags, word) || std::ranges::any_of(kept_prefixes, starts)) {
-      kept_.emplace_back(with_known_standard(word), "");
+      kept_.emplace_back(word, "");
       continue;
     }
     const auto* flag = std::ranges::find_if(valued_flags, starts, &ValuedFlag::name);
@@ -117,7 +113,7 @@ void Flags::add(std::span<const std::string> arguments, const std::string& folde
       value.erase(0, 1);
     }
     if (word == flag->name) {
-      if (++i == words.size()) throw Error(fmt::format("the compiler flag {} needs a value", word));
+      if (++i == words.size()) throw Error(std::format("the compiler flag {} needs a value", word));
       value = words[i];
     }
     if (flag->operand == Operand::unwanted || value.empty()) continue;
@@ -134,6 +130,13 @@ std::vector<std::string> Flags::for_clang() const {
   if (file_status(MAINSPRING_CLANG_RESOURCES "/include/stddef.h")) {
     words.insert(words.end(), {"-resource-dir", MAINSPRING_CLANG_RESOURCES});
   }
+  const auto chooses_library = [](const auto& flag) {
+    return std::ranges::any_of(library_choices,
+                               [&](auto start) { return flag.first.starts_with(start); });
+  };
+  if (std::ranges::none_of(kept_, chooses_library) &&
+      file_status(MAINSPRING_GCC_FOLDER "/crtbegin.o"))
+    words.emplace_back("--gcc-install-dir=" MAINSPRING_GCC_FOLDER);
   for (const auto& [name, value] : kept_) {
     if (name == "-include") {
       // Past the driver, which would swap the header for another compiler's precompiled form.

@@ -19,7 +19,7 @@ class Flags {
   void add(std::span<const std::string> arguments, const std::string& folder = ".");
   void add_dependency(std::string path) { files_read_.push_back(std::move(path)); }
 
-  /// With C++20 if no standard was named, and with Clang's own headers.
+  /// With C++20 if no standard was named, and with the headers of Clang and the standard library.
   [[nodiscard]] std::vector<std::string> for_clang() const;
   /// The values of one flag, such as "-I".
   [[nodiscard]] std::vector<std::string> values_of(std::string_view flag) const;

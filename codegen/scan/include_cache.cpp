@@ -4,13 +4,13 @@
 #include "model/files.hpp"
 #include "scan/clang.hpp"
 
-#include <fmt/core.h>
 #include <sys/file.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <format>
 #include <set>
 
 // An entry is four files that share a name: the includes (.hpp), their precompiled form (.pch), a
@@ -24,7 +24,7 @@ constexpr std::uintmax_t cache_capacity = std::uintmax_t{1} << 30;
 
 std::string stamp_of(const std::string& path) {
   const FileStatus status = file_status(path).value_or(FileStatus{});
-  return fmt::format("{} {} {}\t{}\n", status.inode, status.size, status.modified_ns, path);
+  return std::format("{} {} {}\t{}\n", status.inode, status.size, status.modified_ns, path);
 }
 
 // All that decides the precompiled form, but for the headers' own text.
@@ -39,7 +39,7 @@ std::string key_of(std::span<const std::string> includes, std::span<const std::s
   for (const auto words : {flags, includes, std::span(overlay.user_namespaces())}) {
     for (const std::string& word : words) key.append(1, '\0').append(word);
   }
-  return fmt::format("{:016x}", std::hash<std::string>()(key));
+  return std::format("{:016x}", std::hash<std::string>()(key));
 }
 
 // The headers of an entry, if none has changed.

@@ -4,8 +4,7 @@
 #include "model/model.hpp"
 #include "scan/outline.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <set>
 
 namespace mainspring::codegen {
@@ -115,7 +114,7 @@ class Walker {
       if (!path) continue;
       constexpr std::string_view runtime = "<mainspring/mainspring.hpp>";
       walk_.stand_ins.push_back(
-          {directive, fmt::format("#include \"{}{}\"\n#include {}", stem, extension, runtime)});
+          {directive, std::format("#include \"{}{}\"\n#include {}", stem, extension, runtime)});
       visit(sources_.load(*path));
       return hoist(runtime);
     }

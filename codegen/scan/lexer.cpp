@@ -120,8 +120,7 @@ class Lexer {
   Token::Kind read_number() {
     for (++at_;; ++at_) {
       const bool in_exponent =
-          (peek() == '+' || peek() == '-') &&
-          std::string_view("eEpP").find(text_[at_ - 1]) != std::string_view::npos;
+          (peek() == '+' || peek() == '-') && std::string_view("eEpP").contains(text_[at_ - 1]);
       const bool separator = peek() == '\'' && is_word(peek(1));
       if (!is_word(peek()) && peek() != '.' && !in_exponent && !separator) break;
     }

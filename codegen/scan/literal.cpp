@@ -2,11 +2,11 @@
 
 #include <mainspring/error.hpp>
 
-#include <fmt/core.h>
 #include <boost/locale/utf.hpp>
 
 #include <charconv>
 #include <cmath>
+#include <format>
 #include <limits>
 
 namespace mainspring::codegen {
@@ -34,7 +34,7 @@ Number take_number(const Token& token, std::string_view& text, Format format) {
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, format);
   if (error == std::errc::result_out_of_range) fail(token, "this number is out of range");
-  if (error != std::errc()) fail(token, fmt::format("'{}' is not a number", token.text));
+  if (error != std::errc()) fail(token, std::format("'{}' is not a number", token.text));
   text.remove_prefix(static_cast<std::size_t>(end - text.data()));
   return number;
 }
@@ -46,7 +46,7 @@ std::optional<Value> with_suffix(const Token& token, Number number, std::string_
   if (suffix.starts_with('_')) return std::nullopt;
   const auto unit = unit_named(suffix);
   if (!unit) {
-    fail(token, fmt::format("'{}' is neither a number nor a duration, whose units are ns, us, ms, "
+    fail(token, std::format("'{}' is neither a number nor a duration, whose units are ns, us, ms, "
                             "s, min, h and d",
                             token.text));
   }
@@ -104,7 +104,7 @@ std::optional<Value> number_value(const Token& token, bool negative) {
   const char after = digits[std::min(
       digits.find_first_not_of(hexadecimal ? "0123456789abcdefABCDEF" : "0123456789"),
       digits.size())];
-  const bool real = std::string_view(hexadecimal ? ".pP" : ".eE").find(after) != npos;
+  const bool real = std::string_view(hexadecimal ? ".pP" : ".eE").contains(after);
   const int base = hexadecimal ? 16 : binary ? 2 : digits.starts_with('0') ? 8 : 10;
   if (negative) digits.insert(0, 1, '-');
 

@@ -1,9 +1,8 @@
 #include "scan/overlay.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
+#include <format>
 
 namespace mainspring::codegen {
 namespace {
@@ -65,7 +64,7 @@ bool Overlay::add(const Source& source, bool is_system) {
     for (const Token& token : site.prefix) file.edit(token.offset, token.text.size(), "");
     const std::string scope = site.prefix.empty() ? "" : std::string(site.prefix[1].text) + "::";
     file.edit(site.begin, 0,
-              fmt::format("clang::annotate(\"{}{} {}\" MAINSPRING_TEXT_(", label_prefix,
+              std::format("clang::annotate(\"{}{} {}\" MAINSPRING_TEXT_(", label_prefix,
                           marks_.size() - 1, scope));
     file.edit(site.end, 0, "))");
   }

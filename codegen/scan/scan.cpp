@@ -7,7 +7,7 @@
 #include "scan/include_cache.hpp"
 #include "scan/include_walk.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::codegen {
 namespace {
@@ -19,11 +19,11 @@ void explain(Diagnostic& error) {
   }
   if (!message.ends_with("file not found")) return;
   if (message.starts_with("'stddef.h'") || message.starts_with("'stdarg.h'")) {
-    error.note(fmt::format(
+    error.note(std::format(
         "that is one of Clang's own headers: install those of {} (Debian's libclang-common-N-dev), "
         "or pass '-- -resource-dir DIR', where DIR holds include/stddef.h",
         parser_version()));
-  } else if (message.find(".mainspring.hpp'") != std::string::npos) {
+  } else if (message.contains(".mainspring.hpp'")) {
     error.note("that header may not be generated yet; include the one that it is generated from");
   } else {
     error.note("the scan needs the compiler's flags: pass -p BUILD_DIR, @FILE or '-- -I...'");
@@ -43,7 +43,7 @@ class Scanner {
     unit_.input = &sources_.load(request_.input);
     if (const auto text = unit_.input->text();
         text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-      throw Error(fmt::format("'{}' is in UTF-16, which compilers do not read; save it as UTF-8",
+      throw Error(std::format("'{}' is in UTF-16, which compilers do not read; save it as UTF-8",
                               request_.input));
     }
     check_defines();
@@ -83,7 +83,7 @@ class Scanner {
   void check_defines() {
     for (const std::string& define : request_.flags.values_of("-D")) {
       if (overlay_.has_attributes(define)) {
-        diagnostics_.error({}, fmt::format("-D{} holds an annotation, which cannot be read from a "
+        diagnostics_.error({}, std::format("-D{} holds an annotation, which cannot be read from a "
                                            "flag; define the macro in a header",
                                            define));
       }

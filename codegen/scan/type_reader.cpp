@@ -221,7 +221,7 @@ void TypeReader::read_shapes(CXType type, std::map<std::string, Shape>& shapes) 
   Shape& shape = entry->second;
   const CXCursor declaration = clang_getTypeDeclaration(canonical);
 
-  if (entry->first.find("::unnamed ") != std::string::npos) {
+  if (entry->first.contains("::unnamed ")) {
     shape.obstacle = "has no name";
   } else if (canonical.kind == CXType_Enum) {
     shape.is_enumeration = true;

@@ -91,7 +91,7 @@ class Service {
     require_same_site(request, options_.hosts);
     Target target(request.target);
     if (auto file = page_file(request, target)) return reply(*std::move(file));
-    if (target.segments != std::vector<std::string>{"health"}) {
+    if (target.segments.size() != 1 || target.segments[0] != "health") {
       require_token(request, options_.token);
     }
     const Endpoint& endpoint = find_endpoint(request.method, target);

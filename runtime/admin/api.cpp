@@ -4,9 +4,8 @@
 #include "admin/json.hpp"
 #include "app/host.hpp"
 
-#include <fmt/core.h>
-
 #include <charconv>
+#include <format>
 #include <ranges>
 
 namespace mainspring::detail::admin {
@@ -31,7 +30,7 @@ auto failing_as(Status status, Action action) {
 /// A misspelt filter must not be taken for no filter.
 void allow_parameters(const Call& call, std::initializer_list<std::string_view> known) {
   for (const auto& [key, value] : call.target.query) {
-    if (std::ranges::find(known, key) != known.end()) continue;
+    if (std::ranges::contains(known, key)) continue;
     throw HttpError(Status::bad_request,
                     "unknown parameter " + quote(key) + suggest_or_list(key, known));
   }
@@ -49,7 +48,7 @@ std::size_t count_parameter(const Call& call, std::string_view key, std::size_t 
   const auto count = static_cast<std::size_t>(
       failing_as(Status::bad_request, [&] { return as_count({std::string(key), text}); }));
   if (count <= most) return count;
-  throw HttpError(Status::bad_request, fmt::format("{} must be at most {}", key, most));
+  throw HttpError(Status::bad_request, std::format("{} must be at most {}", key, most));
 }
 
 JobQuery read_query(const Call& call, std::size_t default_limit, std::size_t max_limit) {
@@ -201,7 +200,7 @@ template <class Change>
 Response control(Subject& subject, const Job& job, const std::string& action, Change change) {
   if (!failing_as(Status::service_unavailable, [&] { return std::invoke(change, job); })) {
     throw HttpError(Status::conflict,
-                    fmt::format("{} was not {}: {}", quote(job.name()), action,
+                    std::format("{} was not {}: {}", quote(job.name()), action,
                                 subject.app.stop_token().stop_requested() ? "the App has stopped"
                                 : job.status().state == JobState::cancelled
                                     ? "it is cancelled"
@@ -209,7 +208,7 @@ Response control(Subject& subject, const Job& job, const std::string& action, Ch
   }
   subject.snapshot.invalidate();
   subject.health.invalidate();
-  subject.app.log(LogLevel::info, fmt::format("admin: {} was {}", quote(job.name()), action));
+  subject.app.log(LogLevel::info, std::format("admin: {} was {}", quote(job.name()), action));
   return json_response(to_json(job.status()));
 }
 
@@ -267,7 +266,7 @@ Response settle_call(Subject& subject, const Call& call, std::string_view action
       !ask_store(subject, [&](Store& store) { return (store.*settle)(id); })) {
     throw HttpError(Status::not_found, "there is no failed call " + quote(text));
   }
-  subject.app.log(LogLevel::info, fmt::format("admin: the failed call {} was {}", id, action));
+  subject.app.log(LogLevel::info, std::format("admin: the failed call {} was {}", id, action));
   return json_response({{"id", std::to_string(id)}});
 }
 
@@ -316,11 +315,11 @@ const Endpoint& find_endpoint(std::string_view method, const Target& target) {
   if (found == endpoints.end()) {
     const bool names_job = target.segments.size() > 3 && target.segments[1] == "jobs";
     throw HttpError(Status::not_found,
-                    fmt::format("there is no such path{}",
+                    std::format("there is no such path{}",
                                 names_job ? "; in a job's name, write '/' as %2F" : ""));
   }
   if (found->method != method) {
-    throw HttpError(Status::method_not_allowed, fmt::format("use {} here", found->method),
+    throw HttpError(Status::method_not_allowed, std::format("use {} here", found->method),
                     {{"Allow", found->method}});
   }
   return *found;

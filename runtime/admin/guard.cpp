@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include <array>
+#include <format>
 
 namespace mainspring::detail::admin {
 namespace {
@@ -67,7 +68,7 @@ std::string make_token() {
     throw Error("the system gives no random bytes for an admin token; set the option `token`",
                 ErrorCode::other);
   }
-  return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
+  return std::format("{:016x}{:016x}", bits[0], bits[1]);
 }
 
 }  // namespace mainspring::detail::admin

@@ -3,9 +3,8 @@
 #include "admin/server.hpp"
 #include "app/host.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 
 namespace mainspring::detail::admin {
 namespace {
@@ -33,7 +32,7 @@ void check_token(std::string& token) {
   const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
   if (!std::ranges::all_of(token, is_visible) || token.size() > longest_token) {
     throw Error(
-        fmt::format("token must be at most {} ASCII characters, with no spaces", longest_token));
+        std::format("token must be at most {} ASCII characters, with no spaces", longest_token));
   }
 }
 

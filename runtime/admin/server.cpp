@@ -3,7 +3,6 @@
 #include "app/host.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
@@ -15,6 +14,7 @@
 #include <boost/beast/http/write.hpp>
 
 #include <algorithm>
+#include <format>
 #include <list>
 #include <thread>
 
@@ -34,18 +34,18 @@ void close_on_exec(int descriptor) { ::fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
 
 std::string authority(const tcp::endpoint& endpoint) {
   const std::string address = endpoint.address().to_string();
-  return fmt::format("{}:{}", endpoint.address().is_v6() ? "[" + address + "]" : address,
+  return std::format("{}:{}", endpoint.address().is_v6() ? "[" + address + "]" : address,
                      endpoint.port());
 }
 
 std::optional<Response> refusal_for(const error_code& error) {
   if (error == http::error::body_limit) {
     return error_response(Status::payload_too_large,
-                          fmt::format("a request's body may have {} bytes", max_body_bytes));
+                          std::format("a request's body may have {} bytes", max_body_bytes));
   }
   if (error == http::error::header_limit || error == http::error::buffer_overflow) {
     return error_response(Status::request_header_fields_too_large,
-                          fmt::format("a request's headers may have {} bytes", max_header_bytes));
+                          std::format("a request's headers may have {} bytes", max_header_bytes));
   }
   const bool is_http = error.category() == make_error_code(http::error::end_of_stream).category();
   if (!is_http || error == http::error::end_of_stream) return std::nullopt;
@@ -66,7 +66,7 @@ class Listener final : public Server {
   [[nodiscard]] std::uint16_t port() const noexcept override { return endpoint_.port(); }
   [[nodiscard]] std::string url() const override {
     if (!endpoint_.address().is_unspecified()) return "http://" + authority(endpoint_);
-    return fmt::format("http://{}:{}", endpoint_.address().is_v6() ? "[::1]" : "127.0.0.1", port());
+    return std::format("http://{}:{}", endpoint_.address().is_v6() ? "[::1]" : "127.0.0.1", port());
   }
 
  private:
@@ -229,7 +229,7 @@ Listener::Listener(const AdminOptions& options)
     acceptor_.listen();
     endpoint_ = acceptor_.local_endpoint();
   } catch (const boost::system::system_error& error) {
-    throw Error(fmt::format("the admin server cannot listen on {}: {}", authority(endpoint_),
+    throw Error(std::format("the admin server cannot listen on {}: {}", authority(endpoint_),
                             error.code().message()));
   }
 }

@@ -5,7 +5,7 @@ namespace {
 
 void check_field(const Setting& field) {
   const std::string key = snake_case(field.key);
-  if (std::ranges::find(trigger_keys, key) == trigger_keys.end()) {
+  if (!std::ranges::contains(trigger_keys, key)) {
     throw FormError("unknown key " + quote(field.key) + suggest_or_list(key, trigger_keys),
                     field.key);
   }

@@ -2,7 +2,7 @@
 
 #include "app/host.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 // How text travels in the API's URLs. The `mainspring jobs` client shares this header.
 namespace mainspring::detail::admin {
@@ -11,10 +11,10 @@ namespace mainspring::detail::admin {
 inline std::string percent_encode(std::string_view text) {
   std::string result;
   for (const char c : text) {
-    if (is_letter(c) || is_digit(c) || std::string_view("-._~:").find(c) != std::string::npos) {
+    if (is_letter(c) || is_digit(c) || std::string_view("-._~:").contains(c)) {
       result += c;
     } else {
-      result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+      result += std::format("%{:02X}", static_cast<unsigned char>(c));
     }
   }
   return result;

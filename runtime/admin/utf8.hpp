@@ -1,8 +1,8 @@
 #pragma once
 
-#include <fmt/core.h>
 #include <boost/locale/utf.hpp>
 
+#include <format>
 #include <string>
 #include <string_view>
 
@@ -18,7 +18,7 @@ inline std::string valid_utf8(std::string_view text) {
     if (utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) {
       result.append(start, next);
     } else {
-      result += fmt::format("\\x{:02X}", static_cast<unsigned char>(*start));
+      result += std::format("\\x{:02X}", static_cast<unsigned char>(*start));
       next = start + 1;
     }
   }

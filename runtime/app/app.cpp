@@ -64,7 +64,7 @@ void App::use(std::shared_ptr<PostProcessor> processor) { core().use(std::move(p
 void App::around(Interceptor interceptor) { core().around({}, std::move(interceptor)); }
 
 void App::around(std::string attribute, Interceptor interceptor) {
-  if (attribute.find("::") == std::string::npos) {
+  if (!attribute.contains("::")) {
     throw Error(
         "around needs an attribute of your own with its namespace, such as \"shop::timed\", not '" +
         attribute + "'");

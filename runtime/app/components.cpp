@@ -1,9 +1,9 @@
 #include "app/core.hpp"
 
-#include <fmt/ranges.h>
 #include <boost/core/demangle.hpp>
 
 #include <algorithm>
+#include <format>
 #include <ranges>
 
 namespace mainspring {
@@ -43,7 +43,7 @@ std::vector<Candidate> candidates_among(const Objects& objects, const Wanted& wa
 std::string describe_lack(const std::vector<Candidate>& candidates) {
   if (candidates.empty()) return "no such object has been added";
   const auto names = std::views::transform(candidates, &Candidate::name);
-  return fmt::format("several would do: {}", fmt::join(names, ", "));
+  return std::format("several would do: {}", join_with(names, ", "));
 }
 
 /// Orders components so that each comes after what it needs.
@@ -65,18 +65,18 @@ class Wiring {
 
  private:
   void visit(std::size_t index) {
-    if (std::ranges::find(order_, index) != order_.end()) return;
+    if (std::ranges::contains(order_, index)) return;
     const std::string_view name = recipes_[index].table->name;
-    if (std::ranges::find(chain_, name) != chain_.end()) {
+    if (std::ranges::contains(chain_, name)) {
       throw Error(
-          fmt::format("components need each other: {} -> {}", fmt::join(chain_, " -> "), name));
+          std::format("components need each other: {} -> {}", join_with(chain_, " -> "), name));
     }
     chain_.push_back(name);
     for (const Recipe::Need& need : recipes_[index].needs) {
       if (built_in(app_, need.wanted)) continue;
       const std::vector<Candidate> found = candidates_for(need, index);
       if (found.size() != 1) {
-        throw Error(fmt::format("cannot build {} -> {}: {}", fmt::join(chain_, " -> "),
+        throw Error(std::format("cannot build {} -> {}: {}", join_with(chain_, " -> "),
                                 name_of(need.wanted), describe_lack(found)),
                     ErrorCode::not_found);
       }

@@ -105,9 +105,7 @@ void AppCore::use(std::shared_ptr<PostProcessor> processor) {
     processors_.push_back(processor);
     if (phase == Phase::created) return void(std::ranges::for_each(all, &ManagedObject::commit));
     lock.unlock();
-    Objects started;
-    std::ranges::copy_if(all, std::back_inserter(started), &ManagedObject::run_start_hooks);
-    all = std::move(started);
+    std::erase_if(all, [](const auto& object) { return !object->run_start_hooks(); });
     lock.lock();
     if (phase == Phase::running && phase_ == Phase::running) processor->start();
   } catch (...) {

@@ -3,9 +3,8 @@
 #include "execute/adapter.hpp"
 #include "execute/pool.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace mainspring::detail {
 namespace {
@@ -142,7 +141,7 @@ void Executors::warn_of_misspelt() const {
     const std::string suggestion = did_you_mean(name, names_in(others));
     if (named.origin != Origin::configuration || named.route || suggestion.empty()) continue;
     environment_->tracker.reporter.log(
-        LogLevel::warning, fmt::format("nothing uses the executor '{}'{}", name, suggestion));
+        LogLevel::warning, std::format("nothing uses the executor '{}'{}", name, suggestion));
   }
 }
 

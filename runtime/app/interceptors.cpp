@@ -2,13 +2,13 @@
 
 #include "app/built_in_processors.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::detail {
 namespace {
 
 bool lists(std::span<const std::string_view> names, std::string_view name) {
-  return std::ranges::count(names, name) != 0;
+  return std::ranges::contains(names, name);
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ void Around::check(const reflect::Class& type) const {
       std::ranges::any_of(type.wrappers,
                           [&](std::string_view told) { return told.starts_with(scope); });
   if (!is_concerned) return;
-  throw Error(fmt::format("there is an interceptor for [[{0}]], but the tool was not given "
+  throw Error(std::format("there is an interceptor for [[{0}]], but the tool was not given "
                           "--around {0} when it read {1}{2}",
                           attribute, type.name, did_you_mean(attribute, type.wrappers)),
               ErrorCode::not_found);
@@ -42,10 +42,10 @@ void check_wrappers(const reflect::Class& type, const std::vector<Around>& all) 
   for (const reflect::Method& method : type.methods) {
     for (const reflect::Annotation& annotation : method.annotations) {
       if (!lists(type.wrappers, annotation.name) ||
-          std::ranges::count(all, annotation.name, &Around::attribute) != 0)
+          std::ranges::contains(all, annotation.name, &Around::attribute))
         continue;
       fail_at(place_of(annotation),
-              fmt::format("{0}::{1} is [[{2}]], which has no interceptor; call app.around(\"{2}\", "
+              std::format("{0}::{1} is [[{2}]], which has no interceptor; call app.around(\"{2}\", "
                           "...) before adding the object",
                           type.name, method.name, annotation.name),
               ErrorCode::not_found);

@@ -27,10 +27,7 @@ std::string_view place_of(const JobSettings& entry, std::string_view key) {
 std::string no_such_job(std::string_view name, Scheduler& scheduler, std::string_view hint) {
   constexpr std::size_t most_to_compare = 10'000;
   const std::vector<Job> jobs = scheduler.jobs(most_to_compare);
-  std::vector<std::string_view> names;
-  names.reserve(jobs.size());
-  for (const Job& job : jobs) names.emplace_back(job.name());
-  return no_such("job", name, names, hint);
+  return no_such("job", name, {std::from_range, jobs | std::views::transform(&Job::name)}, hint);
 }
 
 JobRegistry::JobRegistry(Scheduler& scheduler, Executors& executors, Config config,
@@ -158,7 +155,7 @@ void JobRegistry::check_override(const JobSettings& entry, const ByName<Declarat
   }
   // An instance's job comes and goes with it, and one that the program has cancelled is no typo.
   const bool was_known = names_checked_ && rules_.overrides.contains(name);
-  if (was_known || name.find('/') != std::string::npos) return;
+  if (was_known || name.contains('/')) return;
   fail_at(entry.id.where,
           no_such_job(name, scheduler_,
                       "an instance's job is INSTANCE/Class::method; to "

@@ -72,10 +72,8 @@ void ManagedObject::add(Additions<T>& to, T item) {
 
 template <class T>
 std::vector<T> ManagedObject::items_of(const Additions<T>& additions) const {
-  std::vector<T> items;
   const std::lock_guard lock(mutex_);
-  std::ranges::transform(additions, std::back_inserter(items), &Added<T>::item);
-  return items;
+  return {std::from_range, additions | std::views::transform(&Added<T>::item)};
 }
 
 template <class T>
@@ -233,7 +231,7 @@ std::vector<Declaration> ManagedObject::configured_jobs(const AppSettings& setti
   JobNamer namer(*this);
   namer.skip_annotated();
   for (const JobSettings& entry : settings.jobs) {
-    if (!entry.ref || std::ranges::find(names, entry.ref->name) == names.end()) continue;
+    if (!entry.ref || !std::ranges::contains(names, entry.ref->name)) continue;
     const reflect::Method& method = method_to_schedule(type(), *entry.method);
     const std::string numbered = namer.next(method);
     const bool names_instance = entry.ref->name == instance();

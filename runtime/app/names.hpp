@@ -4,6 +4,7 @@
 #include "config/app_settings.hpp"
 
 #include <map>
+#include <ranges>
 #include <vector>
 
 namespace mainspring::detail {
@@ -21,10 +22,7 @@ inline std::string no_such(std::string_view kind, std::string_view name,
 
 template <class T>
 std::vector<std::string_view> names_in(const ByName<T>& items) {
-  std::vector<std::string_view> names;
-  names.reserve(items.size());
-  for (const auto& [name, item] : items) names.emplace_back(name);
-  return names;
+  return {std::from_range, std::views::keys(items)};
 }
 
 /// Throws Error, with the place, if there is none.

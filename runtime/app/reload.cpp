@@ -35,7 +35,7 @@ std::vector<Job> AppCore::apply(Config config, AppSettings settings) {
   ByName<bool> references;
   for (const auto& object : settings.jobs.empty() ? Objects() : objects()) {
     for (std::string& name : object->references(settings)) references[std::move(name)] = true;
-    std::ranges::move(object->configured_jobs(settings), std::back_inserter(configured));
+    configured.append_range(object->configured_jobs(settings));
   }
   for (const JobSettings& entry : settings.jobs) {
     if (entry.ref) look_up(references, "object", *entry.ref, "add it to the App before the start");

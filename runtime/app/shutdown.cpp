@@ -1,9 +1,7 @@
 #include "app/shutdown.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 #include <ranges>
 
 namespace mainspring::detail {
@@ -109,8 +107,8 @@ std::optional<Overrun> Shutdown::wait_for_deadline() {
       running.push_back(doing_.empty() ? "work that has no name" : doing_);
     }
     services_.tracker.reporter.log(
-        LogLevel::error, fmt::format("the stop's deadline of {} has passed; still running: {}",
-                                     format_duration(timeout_), fmt::join(running, ", ")));
+        LogLevel::error, std::format("the stop's deadline of {} has passed; still running: {}",
+                                     format_duration(timeout_), join_with(running, ", ")));
     overrun_ = {std::move(running)};
   });
   return overrun_;

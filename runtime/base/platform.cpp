@@ -15,7 +15,7 @@
 namespace mainspring::detail {
 namespace {
 
-constinit std::atomic<unsigned> forks{0};
+[[maybe_unused]] const int counts_forks = pthread_atfork(nullptr, nullptr, [] { ++forks; });
 
 // In cores. Version 2 has both numbers in one file, and version 1 has a file for each.
 double quota_in(const std::filesystem::path& group) {
@@ -38,8 +38,7 @@ std::size_t usable_cores(const std::string& root) {
   // Each line is "ID:CONTROLLERS:PATH". A group is bound by the quotas of those above it, too.
   for (std::string id, controllers, path;
        getline(getline(getline(groups, id, ':'), controllers, ':'), path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
-      continue;
+    if (!controllers.empty() && !("," + controllers + ",").contains(",cpu,")) continue;
     auto group = std::filesystem::path(root) / "sys/fs/cgroup" / controllers;
     cores = std::min(cores, quota_in(group));
     for (const auto& part : std::filesystem::path(path).relative_path())
@@ -62,10 +61,7 @@ bool is_stack_half_used() noexcept {
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < middle;
 }
 
-unsigned fork_depth() noexcept {
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
-  return forks.load(std::memory_order_relaxed);
-}
+constinit std::atomic<unsigned> forks{0};
 
 void futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected,
                 Duration timeout) noexcept {

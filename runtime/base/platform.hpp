@@ -22,7 +22,8 @@ std::size_t usable_cores(const std::string& root = "/");
 [[nodiscard]] bool is_stack_half_used() noexcept;
 
 /// How many forks lie between the program's first process and this one.
-unsigned fork_depth() noexcept;
+extern constinit std::atomic<unsigned> forks;
+inline unsigned fork_depth() noexcept { return forks.load(std::memory_order_relaxed); }
 
 /// The process's one `T`. It is never destroyed, because an App with static storage would outlive
 /// it. A forked child, which has none of its threads and locks, gets a new one.

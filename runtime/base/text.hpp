@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <string_view>
 
@@ -76,6 +77,11 @@ inline std::string quote(std::string_view text) {
   std::string result = "'" + abridge(text, 120) + "'";
   std::ranges::replace_if(result, [](unsigned char c) { return c < ' '; }, ' ');
   return result;
+}
+
+template <class Words>
+std::string join_with(const Words& words, std::string_view separator) {
+  return {std::from_range, words | std::views::join_with(separator)};
 }
 
 /// "a", "a and b", "a, b and c".

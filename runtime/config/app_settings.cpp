@@ -8,9 +8,8 @@
 #include "config/run_options.hpp"
 #include "time/duration.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 
 namespace mainspring::detail {
 namespace {
@@ -26,12 +25,12 @@ constexpr std::array<std::string_view, 6> job_duration_keys{
 // A bare number could be seconds or milliseconds, so it is taken only where Spring has fixed that.
 void require_unit(const Setting& setting) {
   if (!is_bare_number(setting.value)) return;
-  throw Error(fmt::format(R"({0} needs a unit, as in "{1}s" or "{1}ms")", setting.key,
+  throw Error(std::format(R"({0} needs a unit, as in "{1}s" or "{1}ms")", setting.key,
                           trim(to_text(setting.value))));
 }
 
 bool is_job_duration(const Setting& setting) {
-  return std::ranges::count(job_duration_keys, job_key(setting.key).value_or("")) != 0;
+  return std::ranges::contains(job_duration_keys, job_key(setting.key).value_or(""));
 }
 
 // Whether `text` would be filled differently, or not at all, without the configuration's file.
@@ -116,7 +115,7 @@ bool applies_to(ExecutorKind kind, std::string_view key) {
 
 ExecutorSettings read_executor(const Table& table) {
   const auto has = [&](std::string_view key) {
-    return std::ranges::count(table.settings, key, &Setting::key) != 0;
+    return std::ranges::contains(table.settings, key, &Setting::key);
   };
   ExecutorKind kind = ExecutorKind::pool;
   for (const Setting& setting : table.settings) {
@@ -128,7 +127,7 @@ ExecutorSettings read_executor(const Table& table) {
   if (kind == ExecutorKind::thread_per_task) pool = PoolOptions::thread_per_task(pool.max_size);
   for (const Setting& setting : table.settings) {
     if (!applies_to(kind, setting.key)) {
-      fail_at(setting.where, fmt::format("{} does not apply to an executor of kind {}", setting.key,
+      fail_at(setting.where, std::format("{} does not apply to an executor of kind {}", setting.key,
                                          kind_names[static_cast<std::size_t>(kind)]));
     }
     at_place(setting.where, [&] { read_pool_setting(pool, setting, table.spring_units); });
@@ -148,8 +147,7 @@ void check_job(const JobSettings& job) {
   bool has_schedule = false;
   for (const Setting& setting : job.settings) {
     const std::string& key = setting.key;
-    if (std::ranges::count(trigger_keys, key) == 0 || trim(to_text(setting.value)).empty())
-      continue;
+    if (!std::ranges::contains(trigger_keys, key) || trim(to_text(setting.value)).empty()) continue;
     if (job.trigger) fail_at(setting.where, key + " cannot be combined with trigger; keep one");
     has_schedule = has_schedule || (key != "zone" && key != "dialect");
   }
@@ -184,7 +182,7 @@ void fill_setting(Setting& setting, const Config& config, const Config::Override
   if (text == nullptr || !has_placeholder(*text)) return;
   const std::string written = *text;
   *text = at_place(setting.where, [&] { return config.resolve(written, overrides); });
-  setting.where += fmt::format(": {} = {}", setting.key, quote(written));
+  setting.where += std::format(": {} = {}", setting.key, quote(written));
   if (is_job_duration(setting) && is_bare_number(setting.value) &&
       comes_from_file(written, config, overrides)) {
     at_place(setting.where, [&] { require_unit(setting); });

@@ -5,12 +5,11 @@
 #include "config/document.hpp"
 #include "config/placeholders.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <filesystem>
+#include <format>
 #include <map>
 
 namespace mainspring {
@@ -34,7 +33,7 @@ std::shared_ptr<const Document> read_file(const std::string& path,
   return document;
 }
 
-std::string place_of_set(std::string_view key) { return fmt::format("Config::set(\"{}\")", key); }
+std::string place_of_set(std::string_view key) { return std::format("Config::set(\"{}\")", key); }
 
 const char* environment_value(const std::string& key) {
   if (const char* value = std::getenv(key.c_str())) return value;
@@ -52,14 +51,14 @@ bool is_trigger(const Setting& setting) {
 void lay_over(Table& table, const std::vector<Setting>& settings) {
   const auto trigger = std::ranges::find_if(settings, is_trigger);
   if (table.section == detail::Section::jobs && trigger != settings.end() &&
-      std::ranges::count(table.settings, trigger->key, &Setting::key) == 0) {
+      !std::ranges::contains(table.settings, trigger->key, &Setting::key)) {
     std::erase_if(table.settings, [&](const Setting& old) {
       return is_trigger(old) || old.key == "initial_delay" || old.key == "dialect" ||
              (old.key == "zone" && trigger->key != "cron");
     });
   }
   std::erase_if(table.settings, [&](const Setting& old) {
-    return std::ranges::find(settings, old.key, &Setting::key) != settings.end();
+    return std::ranges::contains(settings, old.key, &Setting::key);
   });
   table.settings.insert(table.settings.end(), settings.begin(), settings.end());
 }
@@ -110,7 +109,7 @@ Config& Config::put(std::string_view key, T value) try {
   return *this;
 } catch (const Error& error) {
   detail::fail_at(place_of_set(key),
-                  fmt::format("{} (a placeholder's value with this key is set as \"values.{}\")",
+                  std::format("{} (a placeholder's value with this key is set as \"values.{}\")",
                               error.what(), key));
 }
 template Config& Config::put(std::string_view, bool);

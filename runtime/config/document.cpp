@@ -4,9 +4,8 @@
 #include "config/job_spec.hpp"
 #include "config/run_options.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 
 namespace mainspring::detail {
 namespace {
@@ -61,8 +60,8 @@ std::string canonical_key(Section section, std::string_view key) {
   }
   std::string name = snake_case(key);
   const auto keys = keys_of(section);
-  if (keys.empty() || std::ranges::find(keys, name) != keys.end()) return name;
-  throw Error(fmt::format("unknown key {} in {}{}", quote(key), name_of(section),
+  if (keys.empty() || std::ranges::contains(keys, name)) return name;
+  throw Error(std::format("unknown key {} in {}{}", quote(key), name_of(section),
                           suggest_or_list(name, keys)));
 }
 
@@ -82,14 +81,14 @@ Address Address::parse(std::string_view text) {
     if (name.size() >= 2 && name.starts_with('"') && name.ends_with('"')) {
       name = name.substr(1, name.size() - 2);
     }
-    if (name.empty()) throw Error(fmt::format("write '{}.NAME.KEY'", name_of(*section)));
+    if (name.empty()) throw Error(std::format("write '{}.NAME.KEY'", name_of(*section)));
     key.remove_prefix(last_dot + 1);
   }
   return {*section, std::string(name), canonical_key(*section, key)};
 }
 
 std::string Address::text() const {
-  return fmt::format("{}.{}{}{}", name_of(section), name, name.empty() ? "" : ".", key);
+  return std::format("{}.{}{}{}", name_of(section), name, name.empty() ? "" : ".", key);
 }
 
 std::size_t Document::add_table(Table table) {
@@ -98,7 +97,7 @@ std::size_t Document::add_table(Table table) {
         table_index_.try_emplace({table.section, table.name}, tables_.size());
     if (!added) {
       fail_at(table.where,
-              fmt::format("{} is declared twice; the first is at {}",
+              std::format("{} is declared twice; the first is at {}",
                           quote(table.name.empty() ? name_of(table.section) : table.name),
                           tables_[first->second].where));
     }
@@ -113,12 +112,11 @@ void Document::add(std::size_t table, Setting setting) {
   std::vector<Setting>& settings = tables_[table].settings;
   setting.key = at_place(setting.where, [&] { return canonical_key(section, setting.key); });
   const bool addressable = !name.empty() || section != Section::jobs;
-  const bool repeated =
-      addressable
-          ? !setting_index_
-                 .try_emplace(Address{section, name, setting.key}.text(), table, settings.size())
-                 .second
-          : std::ranges::find(settings, setting.key, &Setting::key) != settings.end();
+  const bool repeated = addressable ? !setting_index_
+                                           .try_emplace(Address{section, name, setting.key}.text(),
+                                                        table, settings.size())
+                                           .second
+                                    : std::ranges::contains(settings, setting.key, &Setting::key);
   if (repeated) fail_at(setting.where, quote(setting.key) + " is given twice");
   settings.push_back(std::move(setting));
 }

@@ -4,9 +4,8 @@
 #include "config/placeholders.hpp"
 #include "time/duration.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 
 namespace mainspring::detail {
 namespace {
@@ -51,7 +50,7 @@ std::optional<Key> find_key(std::string_view spelling) {
   const std::string name = snake_case(spelling);
   // Java needs a second key for a string; here one key takes both.
   for (const Key key : {Key::fixed_rate, Key::fixed_delay, Key::initial_delay}) {
-    if (name == fmt::format("{}_string", name_of(key))) return key;
+    if (name == std::format("{}_string", name_of(key))) return key;
   }
   if (name == "scheduler") return Key::executor;
   const auto found = std::ranges::find(key_names, name);
@@ -171,7 +170,7 @@ class SpecReader {
     has_unknown_key_ = has_unknown_key_ || !key;
     if (!key) return refuse_key(index, unknown_key(setting.key));
     Entry& state = entry(*key);
-    if (state.index) return refuse_key(index, fmt::format("{} is given twice", name_of(*key)));
+    if (state.index) return refuse_key(index, std::format("{} is given twice", name_of(*key)));
     state.index = index;
     guard(*key, [&] {
       const auto* text = std::get_if<std::string>(&setting.value);
@@ -251,7 +250,7 @@ class SpecReader {
     guard(Key::cron, [&] {
       const auto expression = CronExpression::parse(cron_text_, dialect_);
       if (expression.impossible()) {
-        throw Error(fmt::format("cron {} never fires: it means {}, and there is no such date",
+        throw Error(std::format("cron {} never fires: it means {}, and there is no such date",
                                 quote(cron_text_), expression.describe()));
       }
       expression_ = expression;
@@ -268,7 +267,7 @@ class SpecReader {
     main_key_ = keys.front();
     for (const Key extra : std::span(keys).subspan(1)) {
       refuse_key(entry(extra).index,
-                 fmt::format("{} and {} are two triggers; keep one, or declare a second job",
+                 std::format("{} and {} are two triggers; keep one, or declare a second job",
                              name_of(*main_key_), name_of(extra)));
     }
     if (!given(Key::cron)) {
@@ -284,7 +283,7 @@ class SpecReader {
     if (entry(Key::cron).index || has_unknown_key_) return;
     for (const Key key : {Key::zone, Key::dialect}) {
       if (!given(key)) continue;
-      refuse_key(entry(key).index, fmt::format("{} applies only to cron, not to {}; remove it",
+      refuse_key(entry(key).index, std::format("{} applies only to cron, not to {}; remove it",
                                                name_of(key), name_of(trigger)));
     }
   }
@@ -315,7 +314,7 @@ class SpecReader {
     const auto* old_cron = std::get_if<Trigger::Cron>(&old);
     const auto refuse = [&](Key key) {
       if (!given(key)) return;
-      refuse_key(entry(key).index, fmt::format("{} does not apply to this job's trigger, {}",
+      refuse_key(entry(key).index, std::format("{} does not apply to this job's trigger, {}",
                                                name_of(key), Trigger(old).text()));
     };
     if (old_cron != nullptr) {

@@ -3,8 +3,7 @@
 #include "base/text.hpp"
 #include "config/setting.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <vector>
 
 namespace mainspring::detail {
@@ -38,7 +37,7 @@ class Filler {
 
   static void check_size(std::size_t size) {
     if (size > max_filled_size) {
-      throw Error(fmt::format("a text with placeholders can be at most {} bytes, filled or not",
+      throw Error(std::format("a text with placeholders can be at most {} bytes, filled or not",
                               max_filled_size));
     }
   }
@@ -57,7 +56,7 @@ class Filler {
         rest.remove_prefix(2);
       }
       const char c = rest.front();
-      if (braces == 0 && stops.find(c) != std::string_view::npos) break;
+      if (braces == 0 && stops.contains(c)) break;
       if (c == '{') ++braces;
       if (c == '}' && braces > 0) --braces;
       result += c;
@@ -68,13 +67,13 @@ class Filler {
 
   std::string read_placeholder(Cursor& cursor, Mode mode) {
     if (++depth_ > max_placeholder_depth) {
-      throw Error(fmt::format("placeholders nest more than {} deep", max_placeholder_depth));
+      throw Error(std::format("placeholders nest more than {} deep", max_placeholder_depth));
     }
     const std::size_t start = cursor.text.size() - cursor.rest.size();
     const auto fail = [&](std::string_view cause) {
       const std::size_t length = cursor.text.size() - cursor.rest.size() - start;
       throw ParseError(
-          fmt::format("the placeholder {} {}", quote(cursor.text.substr(start, length)), cause),
+          std::format("the placeholder {} {}", quote(cursor.text.substr(start, length)), cause),
           {start, length});
     };
     cursor.rest.remove_prefix(2);
@@ -88,7 +87,7 @@ class Filler {
     if (!take(cursor.rest, '}')) fail("has no closing '}'; write '$${' for a literal '${'");
     if (no_key) fail("has no key");
     if (!value) {
-      throw MissingValue(fmt::format(
+      throw MissingValue(std::format(
           "the placeholder {} has no value; set it in the configuration or the environment, or "
           "give it a default after a colon",
           quote("${" + key + "}")));
@@ -99,9 +98,9 @@ class Filler {
 
   std::optional<std::string> value_of(const std::string& key) {
     if (++count_ > max_placeholders) {
-      throw Error(fmt::format("one text can use at most {} placeholders", max_placeholders));
+      throw Error(std::format("one text can use at most {} placeholders", max_placeholders));
     }
-    if (std::ranges::find(open_keys_, key) != open_keys_.end()) {
+    if (std::ranges::contains(open_keys_, key)) {
       std::string chain;
       for (const std::string& open : open_keys_) chain += quote(open) + " -> ";
       throw Error("a placeholder refers to itself: " + chain + quote(key));

@@ -21,9 +21,7 @@ struct PlaceholderValue {
 
 using PlaceholderLookup = std::function<std::optional<PlaceholderValue>(const std::string& key)>;
 
-inline bool has_placeholder(std::string_view text) {
-  return text.find("${") != std::string_view::npos;
-}
+inline bool has_placeholder(std::string_view text) { return text.contains("${"); }
 
 /// Fills `${key}` and `${key:default}`, which may nest; `$${` is a literal `${`. Throws ParseError
 /// for bad syntax in `text`, and Error for all else.

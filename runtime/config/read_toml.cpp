@@ -1,9 +1,9 @@
 #include "base/text.hpp"
 #include "config/document.hpp"
 
-#include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include <format>
 #include <sstream>
 
 namespace mainspring::detail {
@@ -40,16 +40,14 @@ void check_nesting(std::string_view text, const std::string& path) {
     if (c == '[' || c == '{') ++brackets;
     if (c == ']' || c == '}') --brackets;
     if (dots >= max_nesting || brackets > max_nesting) {
-      fail_at(fmt::format("{}:{}", path, std::ranges::count(text.substr(0, i), '\n') + 1),
-              fmt::format("keys or values nest more than {} deep", max_nesting));
+      fail_at(std::format("{}:{}", path, std::ranges::count(text.substr(0, i), '\n') + 1),
+              std::format("keys or values nest more than {} deep", max_nesting));
     }
   }
 }
 
 std::string syntax_advice(std::string_view description) {
-  const auto says = [&](std::string_view part) {
-    return description.find(part) != description.npos;
-  };
+  const auto says = [&](std::string_view part) { return description.contains(part); };
   if (says("utf-8") || says("\\u0000")) return "; save the file as UTF-8";
   if (says("table header") && says("saw ':'")) {
     return R"(; put the name in quotes, as in [jobs."Orders::poll"])";
@@ -88,17 +86,17 @@ class TomlReader {
   }
 
   [[nodiscard]] std::string place(const toml::source_region& region) const {
-    return fmt::format("{}:{}:{}", path_, region.begin.line, region.begin.column);
+    return std::format("{}:{}:{}", path_, region.begin.line, region.begin.column);
   }
 
   void read_section(const toml::key& key, const toml::node& node) {
     const std::string where = place(key.source());
     const auto section = find_section(key.str());
     if (!section) {
-      fail_at(where, fmt::format("unknown {} {}{}", node.is_value() ? "top-level key" : "table",
+      fail_at(where, std::format("unknown {} {}{}", node.is_value() ? "top-level key" : "table",
                                  quote(key.str()), suggest_or_list(key.str(), section_names())));
     }
-    const std::string header = fmt::format("[{}{}]", key.str(), has_names(*section) ? ".NAME" : "");
+    const std::string header = std::format("[{}{}]", key.str(), has_names(*section) ? ".NAME" : "");
     if (!node.is_table()) fail_at(where, quote(key.str()) + " must be a table: write " + header);
     if (!has_names(*section)) return read_table({*section, "", where}, *node.as_table());
     for (const auto& [name, member] : in_file_order(*node.as_table())) {

@@ -4,11 +4,11 @@
 #include "base/text_file.hpp"
 #include "config/document.hpp"
 
-#include <fmt/core.h>
 #include <iconv.h>
 #include <pugixml.hpp>
 
 #include <array>
+#include <format>
 
 namespace mainspring::detail {
 namespace {
@@ -55,7 +55,7 @@ std::string to_utf8(std::string_view bytes, const std::string& path) {
     iconv_close(converter);
     converted.resize(converted.size() - out_left);
     if (in_left != 0) {
-      fail_at(fmt::format("{}:{}", path, std::ranges::count(converted, '\n') + 1),
+      fail_at(std::format("{}:{}", path, std::ranges::count(converted, '\n') + 1),
               "the text is not valid " + quote(encoding));
     }
     text = std::move(converted);
@@ -116,7 +116,7 @@ class XmlReader {
 
   [[nodiscard]] std::string place(std::size_t offset) const {
     const auto next_line = std::ranges::upper_bound(line_starts_, offset);
-    return fmt::format("{}:{}:{}", path_, next_line - line_starts_.begin(),
+    return std::format("{}:{}:{}", path_, next_line - line_starts_.begin(),
                        offset - next_line[-1] + 1);
   }
 
@@ -134,7 +134,7 @@ class XmlReader {
     }
     if (colon == name.npos) return "";
     fail_at(place(element),
-            fmt::format(R"(the prefix of {} is not declared; for tasks, add {}="{}")", quote(name),
+            std::format(R"(the prefix of {} is not declared; for tasks, add {}="{}")", quote(name),
                         declaration, task_namespace));
   }
 
@@ -142,7 +142,7 @@ class XmlReader {
     const std::string_view value = trim(element.attribute(attribute).value());
     if (!value.empty()) return std::string(value);
     fail_at(place(element),
-            fmt::format("<{}> needs the attribute '{}'", element.name(), attribute));
+            std::format("<{}> needs the attribute '{}'", element.name(), attribute));
   }
 
   void read_element(pugi::xml_node element) {
@@ -154,7 +154,7 @@ class XmlReader {
 
     // Other elements are for other parts of Spring, but to pass over these would lose settings.
     const auto refuse = [&](std::string_view fix) {
-      fail_at(place(element), fmt::format("<{}> {}", element.name(), fix));
+      fail_at(place(element), std::format("<{}> {}", element.name(), fix));
     };
     if (core && (name == "import" || name == "beans")) {
       refuse("is not supported; move its tasks into the outer <beans> of this file");
@@ -164,9 +164,9 @@ class XmlReader {
     }
     // Spring's tx, mvc and cache namespaces have an <annotation-driven> too.
     const bool other_part = !core && uri.starts_with("http://www.springframework.org/schema/");
-    const bool task_name = name == "scheduled" || std::ranges::count(task_elements, name) != 0;
+    const bool task_name = name == "scheduled" || std::ranges::contains(task_elements, name);
     if (task_name && !(other_part && name == "annotation-driven")) {
-      refuse(fmt::format("must be in the namespace {}", task_namespace));
+      refuse(std::format("must be in the namespace {}", task_namespace));
     }
   }
 
@@ -227,7 +227,7 @@ class XmlReader {
   std::size_t read_table(pugi::xml_node element, Section section, const Mapping& mapping) {
     const auto settings = read_attributes(element, mapping);
     for (const pugi::xml_node child : elements_in(element)) {
-      fail_at(place(child), fmt::format("<{}> can hold no elements", element.name()));
+      fail_at(place(child), std::format("<{}> can hold no elements", element.name()));
     }
     const std::string name = section == Section::executors ? required(element, "id") : "";
     const std::size_t table = document_.add_table({section, name, place(element), true});
@@ -246,7 +246,7 @@ class XmlReader {
       if (known == mapping.end()) {
         std::vector<std::string_view> names;
         for (const auto& pair : mapping) names.push_back(pair.first);
-        fail_at(place(attribute), fmt::format("unknown attribute {} of <{}>{}", quote(name),
+        fail_at(place(attribute), std::format("unknown attribute {} of <{}>{}", quote(name),
                                               element.name(), suggest_or_list(name, names)));
       }
       if (known->second.empty()) continue;

@@ -11,7 +11,7 @@ namespace mainspring::detail {
 /// The keys that `[[async]]`, the hooks and `[calls]` share with `[[scheduled]]`.
 inline constexpr std::array<std::string_view, 3> run_keys{"timeout", "retries", "backoff"};
 
-inline bool is_run_key(std::string_view key) { return std::ranges::count(run_keys, key) != 0; }
+inline bool is_run_key(std::string_view key) { return std::ranges::contains(run_keys, key); }
 
 /// `options` with those of `settings` laid over it that have a run key. Their placeholders are
 /// filled. Throws Error, by the rules for a job.

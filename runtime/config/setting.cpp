@@ -3,9 +3,8 @@
 #include "base/suggest.hpp"
 #include "base/text.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 #include <limits>
 #include <optional>
 
@@ -26,7 +25,7 @@ std::optional<std::int64_t> to_integer(const SettingValue& value) {
 
 std::string must_be(const Setting& setting, std::string_view wanted) {
   const std::string text = to_text(setting.value);
-  return fmt::format("{} must be {}, not {}", setting.key, wanted,
+  return std::format("{} must be {}, not {}", setting.key, wanted,
                      std::holds_alternative<std::string>(setting.value) ? quote(text) : text);
 }
 
@@ -44,7 +43,7 @@ std::string snake_case(std::string_view key) {
 }
 
 void fail_at(std::string_view where, std::string_view message, ErrorCode code) {
-  throw Error(fmt::format("{}{}{}", where, where.empty() ? "" : ": ", message), code);
+  throw Error(std::format("{}{}{}", where, where.empty() ? "" : ": ", message), code);
 }
 
 std::string suggest_or_list(std::string_view word, std::span<const std::string_view> known) {
@@ -58,9 +57,10 @@ std::string to_text(const SettingValue& value) {
         if constexpr (std::is_same_v<T, Duration>) {
           return format_duration(held);
         } else if constexpr (std::is_same_v<T, double>) {
-          return fmt::format("{:#}", held);
+          const std::string text = std::format("{}", held);
+          return is_bare_number(text) ? text + ".0" : text;  // So that it reads as no integer.
         } else {
-          return fmt::format("{}", held);
+          return std::format("{}", held);
         }
       },
       value);
@@ -88,7 +88,7 @@ int as_count(const Setting& setting) {
   const auto count = to_integer(setting.value);
   if (!count) throw Error(must_be(setting, "a whole number"));
   if (*count < 0) throw Error(must_be(setting, "0 or more"));
-  if (*count > most) throw Error(must_be(setting, fmt::format("at most {}", most)));
+  if (*count > most) throw Error(must_be(setting, std::format("at most {}", most)));
   return static_cast<int>(*count);
 }
 

@@ -4,6 +4,8 @@
 #include "execute/waiter.hpp"
 #include "invoke/endpoint.hpp"
 
+#include <boost/optional/optional.hpp>
+
 namespace mainspring::detail {
 
 /// What most calls do without.
@@ -15,6 +17,47 @@ struct CallExtras {
   Duration retry_delay{};
   std::string last_failure{};
 };
+
+namespace {
+
+/// A call with no options, context or observers needs nothing of its Execution, unless it asks for
+/// its Run or does not simply return. So `make` is called only then.
+template <class Make>
+class CallAttempt final : public CurrentRun {
+ public:
+  explicit CallAttempt(Make make) noexcept : make_(make) {}
+
+  const Run& facts() override { return need_execution().facts(); }
+
+  /// As `Execution::invoke`.
+  [[gnu::always_inline]] std::shared_ptr<FutureCore> invoke(Body& body, bool is_plain) noexcept
+      try {
+    if (!is_plain) [[unlikely]]
+      return invoke_in_execution(body);
+    const Scope scope(*this);
+    body.call();
+    if (!body.future()) [[likely]]
+      return nullptr;
+    return need_execution().take_over(body, nullptr);
+  } catch (...) {
+    return need_execution().take_over(body, std::current_exception());
+  }
+
+  Execution* execution = nullptr;
+
+ private:
+  [[gnu::noinline]] Execution& need_execution() noexcept {
+    return *(execution ? execution : execution = make_());
+  }
+  [[gnu::noinline]] std::shared_ptr<FutureCore> invoke_in_execution(Body& body) noexcept {
+    const Scope scope(need_execution());
+    return execution->invoke(body);
+  }
+
+  Make make_;
+};
+
+}  // namespace
 
 // A stop closes and then looks at the counts; a call enters and then looks whether it is closed.
 // One of them sees the other. Looking first too keeps refused calls out of the counts, where a
@@ -110,16 +153,26 @@ bool WorkGuard::end(Execution& execution, const Body& body, std::exception_ptr& 
   return true;
 }
 
-[[gnu::flatten]] bool WorkGuard::run(Body& body) noexcept {
+bool WorkGuard::is_plain() const noexcept {
+  return !extras_ && !endpoint_->has_options() && !endpoint_->environment.is_observed;
+}
+
+bool WorkGuard::run(Body& body) noexcept {
   if (!endpoint_->tracker().admits_queued()) [[unlikely]]
     return refuse(Refusal::shut_down), false;
   const Inside inside(*this);
-  Execution execution(endpoint_->environment, endpoint_->name(), Execution::Kind::posted_call);
-  begin(execution, body);
-  const CurrentRun::Scope scope(execution);
-  execution.invoke(body);
+  boost::optional<Execution> execution;  // GCC fills an empty std::optional with zeros.
+  CallAttempt attempt([&] {
+    execution.emplace(endpoint_->environment, endpoint_->name(), Execution::Kind::posted_call);
+    begin(*execution, body);
+    return &*execution;
+  });
+  attempt.invoke(body, is_plain());
+  if (!execution) [[likely]]
+    return false;
+  const CurrentRun::Scope scope(*execution);
   std::exception_ptr error;
-  if (end(execution, body, error)) return true;
+  if (end(*execution, body, error)) return true;
   if (error) endpoint_->report(std::move(error));
   return false;
 }
@@ -139,22 +192,23 @@ void AwaitedCall::run(std::shared_ptr<FutureCore>&& state) noexcept {
   Endpoint& endpoint = *guard_.endpoint_;
   if (!endpoint.tracker().admits_queued())
     return finish(std::move(state), guard_.refusal(Refusal::shut_down));
-  auto execution = std::make_unique<Execution>(
-      endpoint.environment, endpoint.name(),
-      endpoint.is_carrier ? Execution::Kind::carrier : Execution::Kind::call);
-  guard_.begin(*execution, body_);
-  {
+  if (state->is_unwanted()) return finish(std::move(state), guard_.refusal(Refusal::cancelled));
+  CallAttempt attempt([&] {
+    const auto kind = endpoint.is_carrier ? Execution::Kind::carrier : Execution::Kind::call;
+    auto execution = std::make_unique<Execution>(endpoint.environment, endpoint.name(), kind);
+    guard_.begin(*execution, body_);
     const std::lock_guard lock(Stripe::of(state.get()).mutex);
     // A cancel marks the state and then looks for the attempt, so one of us sees the other.
-    if (!state->is_unwanted()) execution_ = std::move(execution);
-  }
-  if (!execution_) return finish(std::move(state), guard_.refusal(Refusal::cancelled));
+    if (state->is_unwanted()) execution->stop_source().request_stop();
+    return (execution_ = std::move(execution)).get();
+  });
   std::shared_ptr<FutureCore> pending;
   {
     const WorkGuard::Inside inside(guard_);
-    const CurrentRun::Scope scope(*execution_);
-    pending = execution_->invoke(body_);
+    pending = attempt.invoke(body_, guard_.is_plain());
   }
+  if (!attempt.execution) [[likely]]
+    return finish(std::move(state), nullptr);
   if (!pending) return end(std::move(state));
   state->depend_on(pending);
   pending->when_ready(

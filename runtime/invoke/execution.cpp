@@ -21,16 +21,20 @@ void CurrentRun::in_context(const std::function<void()>& work) const {
   if (!called) throw Error("the context hook did not make the call", ErrorCode::other);
 }
 
-std::shared_ptr<FutureCore> Execution::invoke(Body& body) noexcept {
-  try {
-    if (timeout || lateness > late_after || context || environment_.is_observed) [[unlikely]] {
-      invoke_observed(body);
-    } else {
-      body.call();
-    }
-  } catch (...) {
-    error_ = std::current_exception();
+[[gnu::always_inline]] std::shared_ptr<FutureCore> Execution::invoke(Body& body) noexcept try {
+  if (timeout || lateness > late_after || context || environment_.is_observed) [[unlikely]] {
+    invoke_observed(body);
+  } else {
+    body.call();
   }
+  return take_over(body, nullptr);
+} catch (...) {
+  return take_over(body, std::current_exception());
+}
+
+[[gnu::always_inline]] std::shared_ptr<FutureCore> Execution::take_over(
+    Body& body, std::exception_ptr error) noexcept {
+  if (error) error_ = std::move(error);
   std::shared_ptr<FutureCore> future = body.future();
   if (!future) [[likely]]
     return nullptr;

@@ -61,6 +61,8 @@ class Execution final : public CurrentRun, private Timer::Entry {
 
   /// Returns the Future that the attempt still waits for, if any.
   std::shared_ptr<FutureCore> invoke(Body& body) noexcept;
+  /// In place of `invoke`, for a body that was called before this was found to be needed.
+  std::shared_ptr<FutureCore> take_over(Body& body, std::exception_ptr error) noexcept;
   /// Once that Future is complete.
   Outcome end() noexcept;
   void publish_end(const Outcome& outcome) noexcept;
@@ -100,8 +102,8 @@ class Execution final : public CurrentRun, private Timer::Entry {
     void operator()() noexcept { to.request_stop(); }
   };
 
-  [[gnu::noinline]] void invoke_observed(Body& body);
-  [[gnu::noinline]] void explain(Outcome& outcome) const noexcept;
+  void invoke_observed(Body& body);
+  void explain(Outcome& outcome) const noexcept;
   void note_start() noexcept;
   Task expire() noexcept override;
   [[nodiscard]] JobEvent event(JobEvent::Kind what) const noexcept;

@@ -92,7 +92,7 @@ void JobMachine::stop(bool drain) {
   });
 }
 
-bool JobMachine::begin(Attempt& attempt) {
+[[gnu::always_inline]] bool JobMachine::begin(Attempt& attempt) {
   Skipped skipped{};
   const bool is_due = take_due(attempt, skipped);
   if (skipped.count != 0) [[unlikely]]
@@ -110,7 +110,7 @@ void JobMachine::refuse(SkipReason reason) {
   plan_after_runs(now_.steady);
 }
 
-bool JobMachine::take_due(Attempt& attempt, Skipped& skipped) {
+[[gnu::always_inline]] bool JobMachine::take_due(Attempt& attempt, Skipped& skipped) {
   const Due due = next_due();
   if (due.time > now_.steady) return false;
   if (!due.attempt) [[likely]]
@@ -122,7 +122,7 @@ bool JobMachine::take_due(Attempt& attempt, Skipped& skipped) {
   return true;
 }
 
-bool JobMachine::pass_slot(Attempt& attempt, Skipped& skipped) {
+[[gnu::always_inline]] bool JobMachine::pass_slot(Attempt& attempt, Skipped& skipped) {
   const Duration slot = job_.slot;
   const Duration shift = to_own() - jitter();
   // A store's clock can go back, and leave the last run's end in the future.
@@ -141,7 +141,7 @@ bool JobMachine::pass_slot(Attempt& attempt, Skipped& skipped) {
   return true;
 }
 
-void JobMachine::plan_after_runs(Duration finished) {
+[[gnu::always_inline]] void JobMachine::plan_after_runs(Duration finished) {
   if (!can_plan() || is<Trigger::Custom>(rules_.trigger)) [[likely]]
     return;
   job_.awaits_runs = false;
@@ -167,14 +167,15 @@ void JobMachine::record(const Attempt& attempt, const Outcome& outcome, Duration
   count_run(attempt, outcome.result(), started, finished);
 }
 
-void JobMachine::succeed(const Attempt& attempt, Duration started, Duration finished) {
+[[gnu::always_inline]] void JobMachine::succeed(const Attempt& attempt, Duration started,
+                                                Duration finished) {
   count_run(attempt, RunResult::succeeded, started, finished);
   --job_.running;
   plan_after_runs(finished);
 }
 
-void JobMachine::count_run(const Attempt& attempt, RunResult result, Duration started,
-                           Duration finished) {
+[[gnu::always_inline]] void JobMachine::count_run(const Attempt& attempt, RunResult result,
+                                                  Duration started, Duration finished) {
   if (attempt.lateness(started) > late_after) [[unlikely]]
     ++job_.need_rare().counts.late;
   ++job_.runs;

@@ -194,7 +194,7 @@ class JobMachine : public JobView {
   bool pass_slot(Attempt& attempt, Skipped& skipped);
   void count_run(const Attempt& attempt, RunResult result, Duration started, Duration finished);
   void plan_after_runs(Duration finished);
-  [[gnu::noinline]] void skip(const Skipped& skipped);
+  void skip(const Skipped& skipped);
 
   JobProgress& job_;
   std::vector<JobEffect>& effects_;

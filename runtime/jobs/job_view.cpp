@@ -5,18 +5,18 @@
 
 namespace mainspring::detail {
 
-int JobView::concurrency() const noexcept {
+[[gnu::always_inline]] int JobView::concurrency() const noexcept {
   if (!job_.has_waiting()) [[likely]]
     return job_.running;
   const auto retries = std::ranges::count(job_.rare->waiting, false, &Attempt::requested);
   return job_.running + static_cast<int>(retries);
 }
 
-bool JobView::can_plan() const noexcept {
+[[gnu::always_inline]] bool JobView::can_plan() const noexcept {
   return job_.awaits_runs && (concurrency() == 0 || rules_.options.hands_off);
 }
 
-const Attempt* JobView::next_waiting() const noexcept {
+[[gnu::always_inline]] const Attempt* JobView::next_waiting() const noexcept {
   const Attempt* first = nullptr;
   if (!job_.rare || job_.running >= rules_.options.max_concurrent) [[likely]]
     return first;
@@ -27,7 +27,7 @@ const Attempt* JobView::next_waiting() const noexcept {
   return first;
 }
 
-JobView::Due JobView::next_due() const noexcept {
+[[gnu::always_inline]] JobView::Due JobView::next_due() const noexcept {
   Due due;
   if (!job_.paused && job_.slot != Slot::none && concurrency() < rules_.options.max_concurrent) {
     due.time = job_.slot + jitter() - to_own();

@@ -62,7 +62,7 @@ Duration Timetable::allowed_from(Duration time, Duration anchor) const {
   return Slot::none;
 }
 
-Duration Timetable::after(Duration slot) const {
+[[gnu::always_inline]] Duration Timetable::after(Duration slot) const {
   if (const auto* rate = std::get_if<Trigger::FixedRate>(&trigger_.rule())) {
     const Duration next = slot + rate->period;
     return options_.end_at ? slots().allowed_from(next, next) : next;
@@ -145,7 +145,8 @@ Timetable::Decision Timetable::exclude(Duration slot, Duration allowed) const {
   return {Slot::none, count, SkipReason::excluded, allowed};
 }
 
-Timetable::Decision Timetable::decide(Duration slot, Duration now, Duration busy_until) const {
+[[gnu::always_inline]] Timetable::Decision Timetable::decide(Duration slot, Duration now,
+                                                             Duration busy_until) const {
   // A custom trigger knows no bounds, and a step of the wall clock moves them under a rate.
   if (has_bounds()) [[unlikely]] {
     if (const Duration allowed = allowed_from(slot, slot); allowed != slot)
@@ -173,7 +174,8 @@ Timetable::Decision Timetable::decide(Duration slot, Duration now, Duration busy
   return {due.latest, due.count - 1, reason, next};
 }
 
-Duration Timetable::jitter(Duration slot, std::uint64_t seed) const noexcept {
+[[gnu::always_inline]] Duration Timetable::jitter(Duration slot,
+                                                  std::uint64_t seed) const noexcept {
   if (options_.jitter == Duration::zero()) [[likely]]
     return {};
   std::uint64_t mixed = seed;

@@ -102,13 +102,12 @@ class Timetable {
   [[nodiscard]] Timetable slots() const noexcept {
     return {trigger_, options_, is_periodic(trigger_) ? nullptr : calendar_, to_wall_};
   }
-  [[nodiscard, gnu::noinline]] Decision exclude(Duration slot, Duration allowed) const;
+  [[nodiscard]] Decision exclude(Duration slot, Duration allowed) const;
   [[nodiscard]] Duration own(TimePoint time) const noexcept;
   [[nodiscard]] Duration candidate_from(Duration time, Duration anchor) const;
-  [[nodiscard, gnu::noinline]] Duration allowed_from(Duration time, Duration anchor) const;
-  [[nodiscard, gnu::noinline]] Backlog backlog(Duration slot, Duration now) const;
-  [[nodiscard, gnu::noinline]] Duration nth_latest(Duration slot, Duration now,
-                                                   std::int64_t n) const;
+  [[nodiscard]] Duration allowed_from(Duration time, Duration anchor) const;
+  [[nodiscard]] Backlog backlog(Duration slot, Duration now) const;
+  [[nodiscard]] Duration nth_latest(Duration slot, Duration now, std::int64_t n) const;
 
   const Trigger& trigger_;
   const JobOptions& options_;

@@ -1,4 +1,4 @@
-cmake_policy(VERSION 3.21...3.25)
+cmake_policy(VERSION 4.4)
 
 # mainspring_generate(TARGET HEADER... [OPTIONS ARGUMENT...])
 #
@@ -57,10 +57,14 @@ function(_mainspring_write_flags target file)
   set_target_properties(${target} PROPERTIES MAINSPRING_FLAGS_WRITTEN TRUE)
 
   set(standard "$<TARGET_PROPERTY:${target},CXX_STANDARD>")
-  set(wants_23 "$<OR:$<VERSION_GREATER_EQUAL:${standard},23>,$<IN_LIST:cxx_std_23,$<TARGET_PROPERTY:${target},COMPILE_FEATURES>>>")
+  set(year 20)
+  foreach(later IN ITEMS 23 26)
+    set(features "$<TARGET_PROPERTY:${target},COMPILE_FEATURES>")
+    set(year "$<IF:$<OR:$<STREQUAL:${standard},${later}>,$<IN_LIST:cxx_std_${later},${features}>>,${later},${year}>")
+  endforeach()
   set(extensions "$<TARGET_PROPERTY:${target},CXX_EXTENSIONS>")
   set(dialect "$<IF:$<OR:$<STREQUAL:${extensions},>,$<BOOL:${extensions}>>,gnu,c>")
-  set(text "--\n-std=${dialect}++$<IF:${wants_23},2b,20>\n${CMAKE_CXX_FLAGS}\n")
+  set(text "--\n-std=${dialect}++${year}\n${CMAKE_CXX_FLAGS}\n")
   foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
     string(TOUPPER "${config}" upper)
     string(APPEND text "$<$<CONFIG:${config}>:${CMAKE_CXX_FLAGS_${upper}}\n>")

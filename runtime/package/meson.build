@@ -14,7 +14,7 @@ pkgconfig.generate(
 )
 pkgconfig.generate(
   libmainspring,
-  description: 'Scheduled jobs and asynchronous calls for C++20 services',
+  description: 'Scheduled jobs and asynchronous calls for C++ services',
   extra_cflags: attribute_flags,
   variables: is_disabler(mainspring_tool) ? [] : ['tool=${prefix}' / get_option('bindir') / 'mainspring'],
 )

@@ -1,11 +1,11 @@
 #include <mainspring/detail/json.hpp>
 
-#include <fmt/core.h>
 #include <boost/algorithm/hex.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
 #include <algorithm>
+#include <format>
 
 namespace mainspring::reflect::detail {
 namespace {
@@ -18,7 +18,7 @@ const json::value& node(const void* value) { return *static_cast<const json::val
 
 // Databases refuse NUL even when it is escaped. Parsing is how Boost.JSON checks UTF-8.
 bool is_text(std::string_view value, const std::string& quoted) {
-  if (value.find('\0') != std::string_view::npos) return false;
+  if (value.contains('\0')) return false;
   if (std::all_of(value.begin(), value.end(), [](char c) { return (c & 0x80) == 0; })) return true;
   boost::system::error_code error;
   json::parse(quoted, error);
@@ -41,7 +41,7 @@ void JsonWriter::append(std::string_view value) {
 
 void JsonWriter::open(char bracket) {
   if (++depth_ > max_json_depth) {
-    throw Error(fmt::format("a durable call's arguments may nest {} deep at most", max_json_depth));
+    throw Error(std::format("a durable call's arguments may nest {} deep at most", max_json_depth));
   }
   append({&bracket, 1});
 }
@@ -82,18 +82,18 @@ JsonDocument::JsonDocument(std::string_view text) {
 
 std::string JsonReader::path() const {
   if (parent_ == nullptr) return "the stored argument list";
-  if (parent_->parent_ == nullptr) return fmt::format("stored argument {}", index_ + 1);
+  if (parent_->parent_ == nullptr) return std::format("stored argument {}", index_ + 1);
   const char* lead = parent_->parent_->parent_ == nullptr ? " at " : "";
-  return name_.empty() ? fmt::format("{}{}[{}]", parent_->path(), lead, index_)
-                       : fmt::format("{}{}.{}", parent_->path(), lead, name_);
+  return name_.empty() ? std::format("{}{}[{}]", parent_->path(), lead, index_)
+                       : std::format("{}{}.{}", parent_->path(), lead, name_);
 }
 
 void JsonReader::fail(std::string_view problem) const {
-  throw DecodeError(fmt::format("{} {}", path(), problem));
+  throw DecodeError(std::format("{} {}", path(), problem));
 }
 
 void JsonReader::fail_to_be(std::string_view wanted) const {
-  fail(fmt::format("is {}, but must be {}", excerpt(node(value_)), wanted));
+  fail(std::format("is {}, but must be {}", excerpt(node(value_)), wanted));
 }
 
 bool JsonReader::is_null() const noexcept { return node(value_).is_null(); }
@@ -107,7 +107,7 @@ bool JsonReader::boolean() const {
 std::int64_t JsonReader::integer(std::int64_t least, std::int64_t most) const {
   const std::int64_t* number = node(value_).if_int64();
   if (number != nullptr && *number >= least && *number <= most) return *number;
-  fail_to_be(fmt::format("an integer from {} to {}", least, most));
+  fail_to_be(std::format("an integer from {} to {}", least, most));
 }
 
 std::uint64_t JsonReader::integer(std::uint64_t least, std::uint64_t most) const {
@@ -116,7 +116,7 @@ std::uint64_t JsonReader::integer(std::uint64_t least, std::uint64_t most) const
     const auto number = value.to_number<std::uint64_t>();
     if (number >= least && number <= most) return number;
   }
-  fail_to_be(fmt::format("an integer from {} to {}", least, most));
+  fail_to_be(std::format("an integer from {} to {}", least, most));
 }
 
 std::string JsonReader::string() const {
@@ -146,7 +146,7 @@ std::size_t JsonReader::size() const {
 }
 
 void JsonReader::require_size(std::size_t wanted) const {
-  if (size() != wanted) fail(fmt::format("has {} values, but must have {}", size(), wanted));
+  if (size() != wanted) fail(std::format("has {} values, but must have {}", size(), wanted));
 }
 
 JsonReader JsonReader::element(std::size_t index) const {
@@ -158,8 +158,8 @@ void JsonReader::require_fields(std::span<const std::string_view> names) const {
   if (!node(value_).is_object()) fail_to_be("an object");
   for (const auto& entry : node(value_).get_object()) {
     const std::string_view key = entry.key();
-    if (std::find(names.begin(), names.end(), key) == names.end()) {
-      fail(fmt::format("has the unknown field '{}'", key));
+    if (!std::ranges::contains(names, key)) {
+      fail(std::format("has the unknown field '{}'", key));
     }
   }
 }
@@ -171,7 +171,7 @@ bool JsonReader::has_field(std::string_view name) const {
 JsonReader JsonReader::field(std::string_view name) const {
   if (!node(value_).is_object()) fail_to_be("an object");
   const json::value* value = node(value_).get_object().if_contains(name);
-  if (value == nullptr) fail(fmt::format("lacks the field '{}'", name));
+  if (value == nullptr) fail(std::format("lacks the field '{}'", name));
   return {value, this, name, 0};
 }
 

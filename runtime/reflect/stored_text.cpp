@@ -2,11 +2,10 @@
 
 #include <mainspring/time.hpp>
 
-#include <fmt/core.h>
-
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <format>
 
 // The values that are stored inside JSON strings.
 namespace mainspring::reflect::detail {
@@ -77,7 +76,7 @@ std::string unit_of(Period period) {
   for (const auto& [tick, name] : names) {
     if (tick == tick_in_nanoseconds(period)) return name;
   }
-  return fmt::format("[{}/{}]s", period.numerator, period.denominator);
+  return std::format("[{}/{}]s", period.numerator, period.denominator);
 }
 
 std::string count_in(const JsonReader& from, Period period) {
@@ -85,9 +84,8 @@ std::string count_in(const JsonReader& from, Period period) {
   const std::string unit = unit_of(period);
   const std::string count = text.substr(0, text.size() - std::min(text.size(), unit.size()));
   // "5ms" ends in "s" too.
-  if (!text.ends_with(unit) || count.empty() ||
-      std::string_view("num]").find(count.back()) != std::string_view::npos) {
-    from.fail(fmt::format("is not a duration in the unit '{}'", unit));
+  if (!text.ends_with(unit) || count.empty() || std::string_view("num]").contains(count.back())) {
+    from.fail(std::format("is not a duration in the unit '{}'", unit));
   }
   return count;
 }
@@ -104,20 +102,20 @@ std::string instant_to_text(std::int64_t count, Period period) {
 
 std::int64_t read_instant(const JsonReader& from, Period period) {
   const std::string text = from.string();
-  if (text.find(':') == std::string::npos) {
+  if (!text.contains(':')) {
     return number_from_text<std::int64_t>(count_in(from, period), from);
   }
   const auto nanoseconds = nanoseconds_in(text);
   const auto tick = tick_in_nanoseconds(period);
   if (!nanoseconds) from.fail("is not an RFC 3339 instant");
   if (!tick || *nanoseconds % *tick != 0) {
-    from.fail(fmt::format("is not a whole number of '{}' since 1970", unit_of(period)));
+    from.fail(std::format("is not a whole number of '{}' since 1970", unit_of(period)));
   }
   return *nanoseconds / *tick;
 }
 
 std::string date_to_text(std::chrono::year_month_day date) {
-  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+  return std::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
@@ -140,7 +138,7 @@ std::chrono::year_month_day read_date(const JsonReader& from) {
 std::uint64_t read_enumerator(const JsonReader& from, std::span<const Enumerator> enumerators) {
   const std::string name = from.string();
   const Enumerator* known = find_named(enumerators, name);
-  if (known == nullptr) from.fail(fmt::format("is the unknown enumerator '{}'", name));
+  if (known == nullptr) from.fail(std::format("is the unknown enumerator '{}'", name));
   return known->value;
 }
 

@@ -135,7 +135,7 @@ class DueQueue {
 
   // An entry goes to the lowest level whose wheel reaches it within one turn from the base. One
   // that is already past goes where the base itself would.
-  void insert(const Entry& entry) {
+  [[gnu::always_inline]] void insert(const Entry& entry) {
     // Jobs that run together are due together again.
     if (Bucket& last = buckets_[last_used_];
         entry.due >= last.earliest && entry.due <= last.latest) {

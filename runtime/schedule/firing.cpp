@@ -132,7 +132,8 @@ void Scheduler::work_through_ready() noexcept {
   while (JobRecord* surplus = jobs_.take_surplus()) cancel(section, *surplus);
 }
 
-void Scheduler::serve(Section& section, const Entry& entry, Duration& now) noexcept {
+[[gnu::always_inline]] void Scheduler::serve(Section& section, const Entry& entry,
+                                             Duration& now) noexcept {
   if (!environment_->tracker.admits_queued()) [[unlikely]]
     return refuse(section, entry, Refusal::shut_down);
   if (!is_live(entry)) return;
@@ -162,7 +163,8 @@ void Scheduler::serve(Section& section, const Entry& entry, Duration& now) noexc
   section.lock();
 }
 
-ActiveRun* Scheduler::begin_run(Section& section, JobRecord& job, Duration now) {
+[[gnu::always_inline]] ActiveRun* Scheduler::begin_run(Section& section, JobRecord& job,
+                                                       Duration now) {
   ActiveRun& run = runs_.begin(job);
   if (!run.execution) [[unlikely]]
     run.execution.emplace(*environment_, job.name);
@@ -213,7 +215,7 @@ void Scheduler::end_run_later(ActiveRun& run, FutureCore& result) noexcept {
   }));
 }
 
-Duration Scheduler::end_run(Section& section, ActiveRun& run) noexcept {
+[[gnu::always_inline]] Duration Scheduler::end_run(Section& section, ActiveRun& run) noexcept {
   if (run.launch || !run.execution->is_uneventful()) [[unlikely]]
     return end_eventful_run(section, run);
   const Duration now = clock_.uptime();
@@ -255,7 +257,8 @@ Duration Scheduler::end_eventful_run(Section& section, ActiveRun& run) noexcept 
   return now;
 }
 
-void Scheduler::forget_run(Section& section, ActiveRun& run, Duration now) noexcept {
+[[gnu::always_inline]] void Scheduler::forget_run(Section& section, ActiveRun& run,
+                                                  Duration now) noexcept {
   JobRecord& job = *run.job;
   runs_.end(run);
   if (job.armed && job.progress.has_waiting()) disarm(job);

@@ -122,7 +122,7 @@ bool Job::set_paused(bool paused) const {
                 paused);
 }
 
-[[gnu::flatten]] bool Job::pause() const { return set_paused(true); }
+bool Job::pause() const { return set_paused(true); }
 bool Job::resume() const { return set_paused(false); }
 
 bool Job::run_now() const {

@@ -126,7 +126,7 @@ class JobTable {
   static constexpr std::size_t block_size = 256;
   struct Names;
 
-  [[gnu::noinline]] void shelve(JobRecord& job) noexcept;
+  void shelve(JobRecord& job) noexcept;
 
   std::vector<std::unique_ptr<JobRecord[]>> blocks_;
   std::uint32_t end_ = 0;

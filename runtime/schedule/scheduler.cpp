@@ -178,7 +178,7 @@ void Scheduler::follow_step(Duration step) {
   });
 }
 
-void Scheduler::settle(Section& section, JobRecord& job, Duration now) {
+[[gnu::always_inline]] void Scheduler::settle(Section& section, JobRecord& job, Duration now) {
   if (phase_ == Phase::stopped || job.progress.awaits_runs || !effects_.empty()) [[unlikely]] {
     settle_unusual(section, job, now);
   }
@@ -248,7 +248,7 @@ void Scheduler::ask_trigger(const Job& handle, const Trigger& trigger,
   settle(section, job, now);
 }
 
-void Scheduler::arm(JobRecord& job, Duration now) {
+[[gnu::always_inline]] void Scheduler::arm(JobRecord& job, Duration now) {
   JobView::Due due;
   if (job.owner == Owner::scheduler) [[likely]]
     due = machine(job, now).next_due();

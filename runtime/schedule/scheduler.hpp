@@ -64,7 +64,7 @@ class Scheduler final : public JobRunner, public std::enable_shared_from_this<Sc
   [[nodiscard]] bool is_live(const Entry& entry) const noexcept {
     return entry.stamp / 2 == jobs_[entry.job].generation / 2;
   }
-  [[nodiscard]] JobMachine machine(JobRecord& job, Duration now) noexcept {
+  [[nodiscard, gnu::always_inline]] JobMachine machine(JobRecord& job, Duration now) noexcept {
     const JobPolicy& policy = job.policy();
     return {job.progress,
             {job.trigger, policy.options, policy.calendar.get(), jitter_seed_ + job.index},
@@ -81,7 +81,7 @@ class Scheduler final : public JobRunner, public std::enable_shared_from_this<Sc
   void set_trigger(JobRecord& job, Trigger& trigger, Duration now);
   /// After any event: defers its effects, and arms whatever the job can do next.
   void settle(Section& section, JobRecord& job, Duration now);
-  [[gnu::noinline]] void settle_unusual(Section& section, JobRecord& job, Duration now);
+  void settle_unusual(Section& section, JobRecord& job, Duration now);
   /// With no lock held.
   void carry_out(const JobEffect& effect, std::string_view job) const noexcept;
   void arm(JobRecord& job, Duration now);
@@ -89,25 +89,27 @@ class Scheduler final : public JobRunner, public std::enable_shared_from_this<Sc
   void ask_trigger(const Job& handle, const Trigger& trigger, const TriggerContext& context);
   // These two release the lock for a while.
   void cancel(Section& section, JobRecord& job) noexcept;
-  [[gnu::noinline]] void release_if_ended(Section& section, JobRecord& job) noexcept;
+  void release_if_ended(Section& section, JobRecord& job) noexcept;
 
   // firing.cpp: from the alarm to the end of a run.
 
   void ring() noexcept;
-  [[gnu::noinline]] void hand_over(Section& section) noexcept;
+  void hand_over(Section& section) noexcept;
   static constexpr std::uint32_t prefetch_batch = 16;
   void prefetch_ready() const noexcept;
-  /// In a unity build, all of a plain firing is inlined into this.
-  [[gnu::flatten]] void work_through_ready() noexcept;
+  /// The definitions that a plain firing passes through are `always_inline`, which takes a third
+  /// off its instructions in a unity build. `flatten` would follow virtual calls, and then GCC does
+  /// not finish.
+  void work_through_ready() noexcept;
   /// Runs what `entry` stands for, if anything. Keeps `now` up to date.
   void serve(Section& section, const Entry& entry, Duration& now) noexcept;
-  [[gnu::noinline]] void refuse(Section& section, const Entry& entry, Refusal reason) noexcept;
+  void refuse(Section& section, const Entry& entry, Refusal reason) noexcept;
   ActiveRun* begin_run(Section& section, JobRecord& job, Duration now);
-  [[gnu::noinline]] bool admit_launch(Section& section, ActiveRun& run);
-  [[gnu::noinline]] void end_run_later(ActiveRun& run, FutureCore& result) noexcept;
+  bool admit_launch(Section& section, ActiveRun& run);
+  void end_run_later(ActiveRun& run, FutureCore& result) noexcept;
   /// Takes the lock, and returns the uptime.
   Duration end_run(Section& section, ActiveRun& run) noexcept;
-  [[gnu::noinline]] Duration end_eventful_run(Section& section, ActiveRun& run) noexcept;
+  Duration end_eventful_run(Section& section, ActiveRun& run) noexcept;
   void forget_run(Section& section, ActiveRun& run, Duration now) noexcept;
 
   const std::shared_ptr<RunEnvironment> environment_;

@@ -1,6 +1,6 @@
 #include "store/call_worker.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::detail::store {
 namespace {
@@ -184,7 +184,7 @@ void CallWorker::plan_claims(Batch& batch, TimePoint now) {
 }
 
 void CallWorker::work() {
-  std::ranges::move(completions_.take(), std::back_inserter(ended_));
+  ended_.append_range(completions_.take());
   const std::stop_token term = node_.lease.term();
   Batch batch;
   plan(batch);
@@ -284,7 +284,7 @@ void CallWorker::release(Tables& tables, Batch& batch, const std::vector<Release
   for (const auto& [call, attempts, time, failed, error, is_postponed] : calls) {
     if (failed) {
       batch.last_failed = call->method;
-      batch.failures.push_back(fmt::format("{}: call {} is kept as failed after attempt {}: {}",
+      batch.failures.push_back(std::format("{}: call {} is kept as failed after attempt {}: {}",
                                            call->method, call->id, attempts, error));
       continue;
     }
@@ -310,7 +310,7 @@ void CallWorker::merge(Batch& batch) {
   if (batch.rescues || batch.last_failed) last_failed_ = batch.last_failed;
   if (batch.rescues) {
     for (const auto& [name, text] : batch.unserved) {
-      if (!unserved_.contains(name)) batch.failures.push_back(fmt::format("{}: {}", name, text));
+      if (!unserved_.contains(name)) batch.failures.push_back(std::format("{}: {}", name, text));
     }
     unserved_ = std::move(batch.unserved);
     // A transaction that was given up on, here or on a node that has gone, can still commit.

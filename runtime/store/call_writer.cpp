@@ -1,7 +1,6 @@
 #include "store/call_writer.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <set>
 
 namespace mainspring::detail::store {
@@ -15,7 +14,7 @@ struct CallWriter::Group {
 void CallWriter::write(const std::string& method, std::string arguments) {
   if (arguments.size() > max_arguments) {
     throw Error(
-        fmt::format("cannot store a call of {}: its arguments take {} bytes, and the limit "
+        std::format("cannot store a call of {}: its arguments take {} bytes, and the limit "
                     "is 16 MiB",
                     method, arguments.size()));
   }

@@ -70,7 +70,7 @@ JobRules JobRow::rules() const noexcept {
 
 bool JobRow::declaration_is_right(const SharedJob::Declaration& declaration) const {
   const bool is_mine = !from_.withdrawn && declaration.schedule == from_.declared.schedule;
-  return is_mine == (std::ranges::count(declaration.nodes, from_.self) != 0);
+  return is_mine == (std::ranges::contains(declaration.nodes, from_.self));
 }
 
 // The newest that a live node declares: an old node cannot undo a deploy, but a full rollback does.
@@ -84,14 +84,14 @@ std::size_t JobRow::declaration_in_force() const {
 
 // A run of its own that this node does not know of comes from a commit whose answer was lost.
 bool JobRow::is_abandoned(const StoredRun& run) const {
-  if (run.node == from_.self) return std::ranges::count(from_.held, run.token) == 0;
+  if (run.node == from_.self) return !std::ranges::contains(from_.held, run.token);
   return run.node != 0 && !from_.is_alive(run.node);
 }
 
 bool JobRow::is_unsettled() const {
   const auto& all = job_.declarations;
   const bool is_known =
-      std::ranges::count(all, from_.declared.schedule, &SharedJob::Declaration::schedule) != 0;
+      std::ranges::contains(all, from_.declared.schedule, &SharedJob::Declaration::schedule);
   return ((!is_known || job_.orphaned) && !from_.withdrawn) ||
          !std::ranges::all_of(all, [&](const auto& one) { return declaration_is_right(one); }) ||
          declaration_in_force() != job_.current || clock_was_corrected() ||
@@ -137,7 +137,7 @@ bool JobRow::settle() {
   std::optional<StoredSchedule> before;
   if (!job_.declarations.empty()) before = job_.declarations[job_.current].schedule;
   const bool is_new_here = std::ranges::none_of(job_.declarations, [&](const auto& one) {
-    return std::ranges::count(one.nodes, from_.self) != 0;
+    return std::ranges::contains(one.nodes, from_.self);
   });
   record_declaration();
   if (job_.declarations.empty()) return false;

@@ -1,6 +1,6 @@
 #include "store/job_worker.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::detail::store {
 namespace {
@@ -214,7 +214,7 @@ void JobWorker::update(Visit& visit, Batch& batch, const Membership& membership)
     was_accepted |= row.end(token, ending);
     if (was_accepted || visit.withdrawn || ending.kind == Ending::Kind::unstarted) continue;
     batch.warnings.push_back(
-        fmt::format("{}: the end of the run with token {} is refused, because this node no longer "
+        std::format("{}: the end of the run with token {} is refused, because this node no longer "
                     "holds it",
                     entry.name, token));
   }

@@ -3,13 +3,13 @@
 #include "store/database.hpp"
 #include "store/postgres_address.hpp"
 
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 #include <boost/endian/conversion.hpp>
 
 #include <array>
+#include <format>
 #include <unordered_map>
 
 namespace mainspring {
@@ -89,7 +89,7 @@ class PostgresConnection final : public Connection {
     PQsetNoticeProcessor(handle_.get(), [](void*, const char*) {}, nullptr);
     check(PQsetnonblocking(handle_.get(), 1) == 0);
     // Each query has one good plan, by index. One made while a table was small must not be kept.
-    execute(fmt::format(
+    execute(std::format(
         "SET statement_timeout = {}; SET idle_in_transaction_session_timeout = {}; "
         "SET default_transaction_isolation = 'read committed'; SET jit = off; "
         "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; "

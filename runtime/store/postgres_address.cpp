@@ -22,14 +22,14 @@ bool has_unescaped_password(std::string_view url) {
   const std::size_t login_end = url.find_first_of("@/");
   if (login_end == std::string_view::npos) return false;
   url.remove_prefix(login_end + 1);
-  return url.substr(0, url.find('?')).find('@') != std::string_view::npos;
+  return url.substr(0, url.find('?')).contains('@');
 }
 
 // libpq and the server quote the other settings in their errors.
 void refuse_stray_password(const std::string& key, std::string value) {
   if (key.ends_with("password")) return;
   std::ranges::transform(value, value.begin(), to_lower);
-  if (value.find("password=") != std::string::npos || value.find("pwd=") != std::string::npos) {
+  if (value.contains("password=") || value.contains("pwd=")) {
     throw Error(postgres_message("the URL has a password inside its " + key +
                                  "; put spaces between key=value pairs, and '?' and then '&' "
                                  "before a URL's parameters"));
@@ -45,7 +45,7 @@ void refuse_stray_password(const std::string& key, std::string value) {
 std::string postgres_message(std::string_view text) {
   std::string line = "PostgreSQL store: ";
   for (const char letter : text) {
-    const bool is_blank = spaces.find(letter) != std::string_view::npos;
+    const bool is_blank = spaces.contains(letter);
     if (!is_blank || line.back() != ' ') line += is_blank ? ' ' : letter;
   }
   if (line.back() == ' ') line.pop_back();

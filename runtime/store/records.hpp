@@ -100,7 +100,7 @@ struct Membership {
   std::vector<Member> members;
 
   [[nodiscard]] bool has(NodeId id) const {
-    return std::ranges::find(members, id, &Member::id) != members.end();
+    return std::ranges::contains(members, id, &Member::id);
   }
 };
 

@@ -3,7 +3,7 @@
 #include "store/queries.hpp"
 #include "store/schema.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring::detail::store {
 namespace {
@@ -24,7 +24,7 @@ std::size_t checked_format(const std::vector<Row>& rows) {
   if (rows.empty()) throw Error("the table mainspring_format is empty", ErrorCode::other);
   const auto format = static_cast<std::size_t>(rows[0][0].number);
   if (format <= migrations.size()) return format;
-  throw Error(fmt::format("the store has format {}, and this program knows formats up to {}: "
+  throw Error(std::format("the store has format {}, and this program knows formats up to {}: "
                           "upgrade Mainspring, or use another database",
                           format, migrations.size()),
               ErrorCode::other);
@@ -50,7 +50,7 @@ std::string error_text(const ReleasedCall& released) {
   const std::string error = abridge(released.error, max_error_bytes);
   return postponed == 0 || released.failed
              ? error
-             : fmt::format("{}{}; {}", postponed_prefix, postponed, error);
+             : std::format("{}{}; {}", postponed_prefix, postponed, error);
 }
 
 std::vector<HeldCall> calls_in(std::vector<Row> rows) {
@@ -66,7 +66,7 @@ std::vector<HeldCall> calls_in(std::vector<Row> rows) {
 
 }  // namespace
 
-std::string label_of(NodeId node) { return fmt::format("mainspring-{}", node); }
+std::string label_of(NodeId node) { return std::format("mainspring-{}", node); }
 
 Tables::Tables(std::unique_ptr<Connection> connection, const StoreOptions& options, NodeId self)
     : connection_(std::move(connection)),

@@ -3,9 +3,8 @@
 #include <mainspring/error.hpp>
 #include "time/zone_table.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace mainspring {
 namespace {
@@ -18,7 +17,7 @@ using detail::ZoneTable;
 constexpr std::uint8_t all_weekdays = 0x7F;
 
 std::string to_text(year_month_day date) {
-  return fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
+  return std::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
                      unsigned{date.day()});
 }
 
@@ -42,7 +41,7 @@ Calendar& Calendar::exclude_dates(year_month_day first, year_month_day last) {
 
 Calendar& Calendar::exclude_yearly(month_day date) {
   if (!date.ok()) {
-    throw Error(fmt::format("no year has a day {} in month {}", unsigned{date.day()},
+    throw Error(std::format("no year has a day {} in month {}", unsigned{date.day()},
                             unsigned{date.month()}));
   }
   yearly_[unsigned{date.month()} - 1] |= 1U << unsigned{date.day()};
@@ -50,7 +49,7 @@ Calendar& Calendar::exclude_yearly(month_day date) {
 }
 
 Calendar& Calendar::exclude_weekday(weekday day) {
-  if (!day.ok()) throw Error(fmt::format("there is no weekday {}", day.c_encoding()));
+  if (!day.ok()) throw Error(std::format("there is no weekday {}", day.c_encoding()));
   weekdays_ |= static_cast<std::uint8_t>(1U << day.c_encoding());
   return *this;
 }

@@ -2,8 +2,7 @@
 #include "base/text.hpp"
 #include "time/cron_fields.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <vector>
 
 namespace mainspring::detail {
@@ -50,13 +49,13 @@ std::vector<std::pair<int, int>> runs(const Numbers& numbers) {
 template <class Name>
 Phrases name_all(const Numbers& numbers, Name name) {
   if (numbers.size() > most_listed_times && stride(numbers) > 1) {
-    return {fmt::format("{}, {}, {}, ..., {}", name(numbers[0]), name(numbers[1]), name(numbers[2]),
+    return {std::format("{}, {}, {}, ..., {}", name(numbers[0]), name(numbers[1]), name(numbers[2]),
                         name(numbers.back()))};
   }
   Phrases phrases;
   for (const auto& [first, last] : runs(numbers)) {
     if (last - first >= 2) {
-      phrases.push_back(fmt::format("{} to {}", name(first), name(last)));
+      phrases.push_back(std::format("{} to {}", name(first), name(last)));
     } else {
       for (int n = first; n <= last; ++n) phrases.emplace_back(name(n));
     }
@@ -77,12 +76,12 @@ std::string_view month_name(int month) { return month_names[static_cast<std::siz
 
 // "minute 5", "minutes 5 and 35".
 std::string counted(std::string_view unit, const Numbers& numbers) {
-  return fmt::format("{}{} {}", unit, numbers.size() == 1 ? "" : "s",
+  return std::format("{}{} {}", unit, numbers.size() == 1 ? "" : "s",
                      join_words(name_all(numbers, numeral)));
 }
 
 std::string every(int count, std::string_view unit) {
-  return count == 1 ? fmt::format("every {}", unit) : fmt::format("every {} {}s", count, unit);
+  return count == 1 ? std::format("every {}", unit) : std::format("every {} {}s", count, unit);
 }
 
 class TimeOfDay {
@@ -120,8 +119,8 @@ class TimeOfDay {
   [[nodiscard]] bool on_the_minute() const { return seconds_ == Numbers{0}; }
 
   [[nodiscard]] std::string clock(int hour, int minute, int second) const {
-    return fmt::format("{:02}:{:02}", hour, minute) +
-           (on_the_minute() ? "" : fmt::format(":{:02}", second));
+    return std::format("{:02}:{:02}", hour, minute) +
+           (on_the_minute() ? "" : std::format(":{:02}", second));
   }
 
   [[nodiscard]] Phrases each_time() const {
@@ -184,7 +183,7 @@ std::string describe_weekdays(const Weekdays& days, const std::string& months,
       name_all(members(sunday_last ? days.plain - bit(0) + bit(7) : days.plain), weekday_name);
   for (std::size_t week = 0; week < places.size(); ++week) {
     for (const int day : members(week < days.nth.size() ? days.nth[week] : days.last)) {
-      phrases.push_back(fmt::format("the {} {}", places[week], weekday_name(day)));
+      phrases.push_back(std::format("the {} {}", places[week], weekday_name(day)));
     }
   }
   return join_words(phrases, conjunction) + (counts_weeks(days) ? " of " + months : "");
@@ -202,7 +201,7 @@ std::string describe_years(const Years& years) {
   }
   if (const int step = stride(numbers);
       numbers.size() > 2 && numbers.back() + step > last_cron_year && step != 0) {
-    return fmt::format("{} from {}", every(step, "year"), numbers.front());
+    return std::format("{} from {}", every(step, "year"), numbers.front());
   }
   return "in " + join_words(name_all(numbers, numeral));
 }

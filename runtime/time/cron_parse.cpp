@@ -2,8 +2,7 @@
 #include "base/text.hpp"
 #include "time/cron_fields.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <span>
 #include <vector>
 
@@ -38,14 +37,14 @@ using Words = std::vector<std::string_view>;
 Words split_fields(std::string_view text) {
   Words fields;
   for (text = trim(text); !text.empty(); text = trim(text)) {
-    fields.push_back(take_while(text, [](char c) { return spaces.find(c) == spaces.npos; }));
+    fields.push_back(take_while(text, [](char c) { return !spaces.contains(c); }));
   }
   return fields;
 }
 
 // `part` points into `text`.
 [[noreturn]] void refuse(std::string_view text, std::string_view part, std::string_view cause) {
-  throw ParseError(fmt::format("cron {}: {}", quote(trim(text)), cause),
+  throw ParseError(std::format("cron {}: {}", quote(trim(text)), cause),
                    {static_cast<std::size_t>(part.data() - text.data()), part.size()});
 }
 
@@ -100,10 +99,10 @@ class Reader {
   }
 
   [[nodiscard]] int number(std::string_view word, std::string_view item, const Field& field) const {
-    if (word.empty()) fail(item, fmt::format("{} is missing a number", quote(item)));
+    if (word.empty()) fail(item, std::format("{} is missing a number", quote(item)));
     const int value = std::ranges::all_of(word, is_digit) ? to_number(word, huge) : -1;
     if (value >= field.min && value <= field.max) return value;
-    std::string cause = fmt::format("{} must be from {} to {}", field.name, field.min, field.max);
+    std::string cause = std::format("{} must be from {} to {}", field.name, field.min, field.max);
     if (!field.names.empty()) {
       cause += &field == &month_field ? " or JAN to DEC" : " or SUN to SAT";
     }
@@ -159,7 +158,7 @@ class Reader {
       if (&field == &year_field) fail(range, "the years " + quote(range) + " run backwards");
       if (spring) {
         fail(range,
-             fmt::format("a range cannot wrap round in Spring's dialect; write '{}-{},{}-{}'",
+             std::format("a range cannot wrap round in Spring's dialect; write '{}-{},{}-{}'",
                          first, field.max, field.min, last));
       }
       last += cycle;
@@ -189,7 +188,7 @@ class Reader {
       std::string_view rest = item.substr(0, item.size() - (nearest ? 1 : 0));
       if (take(rest, 'L')) {
         if (!rest.empty() && !take(rest, '-')) fail(item, "write 'L', 'L-3', 'LW' or 'L-3W'");
-        const bool offset = item.find('-') != std::string_view::npos;
+        const bool offset = item.contains('-');
         (nearest ? days.nearest_before_last : days.before_last) |=
             bit(offset ? number(rest, item, {"the days before 'L'", 0, 30}) : 0);
       } else if (nearest) {
@@ -267,7 +266,7 @@ CronFields read_six_fields(std::string_view text, const Words& words) {
       return fields.weekdays.all() ? "every day" : describe_cron_days(fields);
     };
     refuse(text, words[5],
-           fmt::format("{} is ambiguous: Spring runs it {}, but Quartz {}; use weekday names (MON, "
+           std::format("{} is ambiguous: Spring runs it {}, but Quartz {}; use weekday names (MON, "
                        "TUE, ...), or state the dialect, \"spring\" or \"quartz\"",
                        quote(words[5]), reading(*spring), reading(*quartz)));
   }
@@ -281,10 +280,10 @@ void check_field_count(std::string_view text, const Words& words, Dialect dialec
   if (words.size() >= least && words.size() <= most) return;
   constexpr std::string_view five = "5 (minute hour day month weekday)";
   constexpr std::string_view six = "6 (second minute hour day month weekday), or 7 with a year";
-  const std::string wanted = dialect == Dialect::automatic ? fmt::format("{}, {}", five, six)
+  const std::string wanted = dialect == Dialect::automatic ? std::format("{}, {}", five, six)
                                                            : std::string(has_seconds ? six : five);
   refuse(text, words.size() > most ? words[most] : trim(text),
-         fmt::format("it has {} field{}, but needs {}", words.size(), words.size() == 1 ? "" : "s",
+         std::format("it has {} field{}, but needs {}", words.size(), words.size() == 1 ? "" : "s",
                      wanted));
 }
 
@@ -292,7 +291,7 @@ void check_field_count(std::string_view text, const Words& words, Dialect dialec
 
 CronFields parse_cron(std::string_view text, Dialect dialect) {
   if (text.size() > longest_expression) {
-    refuse(text, text, fmt::format("it is longer than {} bytes", longest_expression));
+    refuse(text, text, std::format("it is longer than {} bytes", longest_expression));
   }
   // A no-break space or a dash pasted from a web page looks right in every other message.
   const auto not_ascii = [](char c) { return (c & 0x80) != 0; };

@@ -30,7 +30,7 @@ constexpr int last_year = 2262;
 constexpr auto year_table = [] {
   using namespace std::chrono;
   std::array<Year, last_year - first_year + 3> table{};
-  for (year y(first_year); Year & entry : table) {
+  for (year y(first_year); Year& entry : table) {
     const sys_days first = y / January / 1;
     entry = {static_cast<int>(first.time_since_epoch().count()),
              static_cast<std::uint16_t>(weekday(first).c_encoding() + (y.is_leap() ? 7 : 0))};

@@ -3,9 +3,8 @@
 #include <mainspring/error.hpp>
 #include "base/text.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 #include <optional>
 #include <utility>
 
@@ -68,7 +67,7 @@ class DurationParser {
   };
 
   [[noreturn]] void fail(std::string_view part, std::string_view cause) const {
-    throw ParseError(fmt::format("{} is not a duration: {}", detail::quote(text_), cause),
+    throw ParseError(std::format("{} is not a duration: {}", detail::quote(text_), cause),
                      {static_cast<std::size_t>(part.data() - text_.data()), part.size()});
   }
 
@@ -93,11 +92,11 @@ class DurationParser {
     const std::string_view word =
         take_while(rest_, [](char c) { return detail::is_letter(c) || (c & 0x80) != 0; });
     if (word.empty()) {
-      fail(number.all, fmt::format("{} needs a unit: {}", detail::quote(number.all), known));
+      fail(number.all, std::format("{} needs a unit: {}", detail::quote(number.all), known));
     }
     const auto unit = unit_named(word);
     if (!unit)
-      fail(word, fmt::format("the unit {} is unknown; use {}", detail::quote(word), known));
+      fail(word, std::format("the unit {} is unknown; use {}", detail::quote(word), known));
     rest_ = detail::trim(rest_);
     return *unit;
   }
@@ -108,7 +107,7 @@ class DurationParser {
     if (!in_time && (unit == 'Y' || unit == 'M')) {
       fail(letter, "months and years vary in length; use days or cron, and 'PT5M' for minutes");
     }
-    if (std::string_view(in_time ? "HMS" : "WD").find(unit) == std::string_view::npos) {
+    if (!std::string_view(in_time ? "HMS" : "WD").contains(unit)) {
       fail(letter, "ISO 8601 has W and D before the T, and H, M and S after it");
     }
     rest_.remove_prefix(1);
@@ -168,8 +167,8 @@ std::string format_duration(Duration duration) {
       units, [&](const Unit& candidate) { return size % magnitude(candidate.size) == 0; });
   const std::uint64_t count = size / magnitude(unit.size);
   const std::string_view sign = duration < 0s ? "-" : "";
-  if (count < 1000) return fmt::format("{}{}{}", sign, count, unit.symbol);
-  return fmt::format("{}{}", sign, in_several_units(size));
+  if (count < 1000) return std::format("{}{}{}", sign, count, unit.symbol);
+  return std::format("{}{}", sign, in_several_units(size));
 }
 
 namespace detail {
@@ -181,23 +180,23 @@ std::string describe_duration(Duration duration) {
     if (count == 0) continue;
     duration %= unit.size;
     text +=
-        fmt::format("{}{} {}{}", text.empty() ? "" : " ", count, unit.name, count == 1 ? "" : "s");
+        std::format("{}{} {}{}", text.empty() ? "" : " ", count, unit.name, count == 1 ? "" : "s");
   }
   return text.empty() ? "0 seconds" : text;
 }
 
 void require_positive(std::string_view option, Duration value) {
   if (value <= 0s) {
-    throw Error(fmt::format("{} must be positive, not {}", option, format_duration(value)));
+    throw Error(std::format("{} must be positive, not {}", option, format_duration(value)));
   }
   require_not_negative(option, value);
 }
 
 void require_not_negative(std::string_view option, Duration value) {
   if (value < 0s) {
-    throw Error(fmt::format("{} must not be negative, but is {}", option, format_duration(value)));
+    throw Error(std::format("{} must not be negative, but is {}", option, format_duration(value)));
   }
-  if (value > max_duration) throw Error(fmt::format("{} can be at most 50 years", option));
+  if (value > max_duration) throw Error(std::format("{} can be at most 50 years", option));
 }
 
 }  // namespace detail

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "time/duration.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace mainspring {
 namespace {
@@ -28,7 +28,7 @@ std::string argument(std::string_view key, Duration value) {
   std::string_view unit = text;
   detail::take_while(unit, detail::is_digit);
   const bool literal = unit != "d" && std::ranges::all_of(unit, detail::is_letter);
-  return fmt::format("{0} = {1}{2}{1}", key, literal ? "" : "\"", text);
+  return std::format("{0} = {1}{2}{1}", key, literal ? "" : "\"", text);
 }
 
 std::string delay_argument(Duration delay) {
@@ -38,9 +38,9 @@ std::string delay_argument(Duration delay) {
 std::string cron_arguments(const Trigger::Cron& rule) {
   std::string expression(detail::trim(rule.expression.text()));
   std::ranges::replace_if(expression, [](char c) { return c < ' '; }, ' ');
-  std::string text = fmt::format(R"(cron = "{}", zone = "{}")", expression, rule.zone.name());
+  std::string text = std::format(R"(cron = "{}", zone = "{}")", expression, rule.zone.name());
   if (rule.expression.dialect() != Dialect::automatic) {
-    text += fmt::format(R"(, dialect = "{}")", to_string(rule.expression.dialect()));
+    text += std::format(R"(, dialect = "{}")", to_string(rule.expression.dialect()));
   }
   return text;
 }

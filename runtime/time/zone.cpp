@@ -6,10 +6,9 @@
 #include "base/text.hpp"
 #include "time/zone_table.hpp"
 
-#include <fmt/core.h>
-
 #include <cstdlib>
 #include <filesystem>
+#include <format>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -46,7 +45,7 @@ Zone fixed_zone(std::chrono::minutes east) {
   const auto size = std::chrono::abs(east).count();
   const std::string name =
       size == 0 ? "UTC"
-                : fmt::format("{}{:02}:{:02}", east < 0min ? '-' : '+', size / 60, size % 60);
+                : std::format("{}{:02}:{:02}", east < 0min ? '-' : '+', size / 60, size % 60);
   return *intern(name, [&] { return ZoneTable::fixed(name, east); });
 }
 
@@ -130,7 +129,7 @@ std::optional<Zone> posix_offset_zone(std::string_view text) {
 std::string advice(std::string_view text) {
   const auto& names = database_names();
   if (names.empty()) {
-    return fmt::format("; there is no zone database in {}: install the tzdata package",
+    return std::format("; there is no zone database in {}: install the tzdata package",
                        database_folder().native());
   }
   // Abbreviations are left out: "CST" is a letter away from "EST", and means neither that nor one
@@ -146,7 +145,7 @@ std::string advice(std::string_view text) {
     if (const auto city = detail::closest(text.substr(text.rfind('/') + 1), cities)) {
       const auto index =
           static_cast<std::size_t>(std::ranges::find(cities, *city) - cities.begin());
-      return fmt::format("; did you mean '{}'?", zones[index]);
+      return std::format("; did you mean '{}'?", zones[index]);
     }
   }
   return "; use a name such as 'America/New_York' or an offset such as '+08:00'";

@@ -102,7 +102,7 @@ TimePoint parse_instant(std::string_view text) {
   std::ranges::transform(input, input.begin(), detail::to_upper);
   constexpr std::size_t date_length = 10;
   if (input.size() > date_length && input[date_length] == ' ') input[date_length] = 'T';
-  const bool has_nul = input.find('\0') != std::string::npos;  // cctz would stop reading there
+  const bool has_nul = input.contains('\0');  // cctz would stop reading there
   for (const char* format : {"%E4Y-%m-%dT%H:%M:%E*S%Ez", "%E4Y-%m-%dT%H:%M%Ez"}) {
     cctz::time_point<cctz::seconds> whole;
     if (has_nul || !cctz::parse(format, input, cctz::utc_time_zone(), &whole)) continue;

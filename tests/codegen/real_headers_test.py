@@ -53,7 +53,24 @@ struct Server : std::enable_shared_from_this<Server>, boost::beast::flat_buffer 
         self.assertIn("nanoseconds{30000000000}", header)
         self.assertEqual(self.generate("in.hpp", "--", INCLUDE), header)
         self.write("use.cpp", '#include "out.hpp"\nvoid f(mainspring::App& app) { app.add<Server>(); }\n')
-        self.assertEqual(self.compile("use.cpp", "-std=c++2b").stderr, "")
+        self.assertEqual(self.compile("use.cpp", "-std=c++23").stderr, "")
+
+    def test_a_header_that_uses_the_newest_standard_library(self):
+        self.write(
+            "in.hpp",
+            """#pragma once
+#include <expected>
+#include <flat_map>
+#include <print>
+struct Prices {
+  virtual ~Prices() = default;
+  [[async]] virtual void take(std::flat_map<int, std::expected<int, int>> all) { std::println("{}", all.size()); }
+};""",
+        )
+        self.write("use.cpp", '#include "out.hpp"\nvoid f(mainspring::App& app) { app.add<Prices>(); }\n')
+        for standard in "-std=c++23", "-std=c++26":
+            self.assertIn("flat_map", self.generate("in.hpp", "--", standard))
+            self.assertEqual(self.compile("use.cpp", standard).stderr, "")
 
     def test_thousands_of_methods(self):
         methods = "".join(f"[[scheduled(fixed_rate = {i + 1})]] void m{i}();\n" for i in range(2000))

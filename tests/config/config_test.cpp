@@ -4,10 +4,10 @@
 #include "support/environment.hpp"
 #include "support/errors.hpp"
 
-#include <fmt/core.h>
 #include <iconv.h>
 #include <unistd.h>
 
+#include <format>
 #include <fstream>
 #include <map>
 #include <sstream>
@@ -23,7 +23,7 @@ using Rows = std::vector<std::pair<std::string, std::string>>;
 class TemporaryFile {
  public:
   TemporaryFile(std::string_view extension, const std::string& bytes)
-      : path(fmt::format("/tmp/mainspring-config-{}.{}", getpid(), extension)) {
+      : path(std::format("/tmp/mainspring-config-{}.{}", getpid(), extension)) {
     write(bytes);
   }
   TemporaryFile(const TemporaryFile&) = delete;
@@ -63,7 +63,7 @@ std::string encoded(std::string text, const char* encoding) {
 }
 
 std::string in_beans(std::string_view body) {
-  return fmt::format("<beans xmlns:t='http://www.springframework.org/schema/task'>\n{}</beans>",
+  return std::format("<beans xmlns:t='http://www.springframework.org/schema/task'>\n{}</beans>",
                      body);
 }
 
@@ -78,18 +78,18 @@ std::string summary(const AppSettings& app) {
   };
   std::string text;
   for (const auto& [id, pool] : app.executors) {
-    text += fmt::format("{} {}", line(id), id.name);
+    text += std::format("{} {}", line(id), id.name);
     text += !pool
                 ? " inline\n"
-                : fmt::format(" {}-{} queue {} {} policy {}\n", pool->core_size, pool->max_size,
+                : std::format(" {}-{} queue {} {} policy {}\n", pool->core_size, pool->max_size,
                               pool->queue_capacity ? std::to_string(*pool->queue_capacity) : "any",
                               format_duration(pool->keep_alive),
                               static_cast<int>(pool->rejection_policy));
   }
   for (const JobSettings& job : app.jobs) {
-    text += fmt::format("{} {}{}", line(job.id), job.id.name, job.enabled ? "" : " off");
-    if (job.ref) text += fmt::format("({}.{})", job.ref->name, job.method->name);
-    for (const Setting& s : job.settings) text += fmt::format(" {}={}", s.key, to_text(s.value));
+    text += std::format("{} {}{}", line(job.id), job.id.name, job.enabled ? "" : " off");
+    if (job.ref) text += std::format("({}.{})", job.ref->name, job.method->name);
+    for (const Setting& s : job.settings) text += std::format(" {}={}", s.key, to_text(s.value));
     text += "\n";
   }
   return text;
@@ -128,7 +128,7 @@ TEST_CASE("a placeholder that cannot be filled is refused quickly") {
   config.set("ping", "${pong}").set("pong", "${ping}").set("broken", "${x");
   config.set("n0", "").set("big", std::string(40'000, 'x'));
   for (int i = 1; i < 30; ++i)
-    config.set(fmt::format("n{}", i), repeated(fmt::format("${{n{}}}", i - 1), 9));
+    config.set(std::format("n{}", i), repeated(std::format("${{n{}}}", i - 1), 9));
   for (const auto& [text, message] : Rows{{"${poll.rate}", "'${poll.rate}' has no value"},
                                           {"${unset} ${a", "no closing '}'"},
                                           {"${}", "has no key"},
@@ -255,7 +255,7 @@ TEST_CASE("a fault in TOML names its line, its cause and the fix") {
   check_error([] { Config::load("data"); }, "cannot read 'data': Is a directory");
   const std::string dots = repeated("[.", 40);
   CHECK_NOTHROW(
-      read("toml", fmt::format("[values] # {0}\na = \"\\\"{0}\"\nb = '''\n'{0}''''", dots)));
+      read("toml", std::format("[values] # {0}\na = \"\\\"{0}\"\nb = '''\n'{0}''''", dots)));
 }
 
 TEST_CASE("a fault in XML names its line, its cause and the fix") {

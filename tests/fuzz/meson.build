@@ -7,7 +7,7 @@ fuzz_dep = declare_dependency(
   compile_args: sanitizers,
   link_args: sanitizers,
   include_directories: [public_includes, private_includes],
-  dependencies: [fmt, cctz],
+  dependencies: cctz,
 )
 
 # The parsers again, this time with coverage counters.

@@ -27,7 +27,7 @@ class Fetcher {
       const mainspring::Run& run) {
     co_await pause();
     const std::string page = "attempt " + std::to_string(run.attempt);
-    const std::string text = co_await fetch(page);  // GCC 12 miscompiles co_await inside throw.
+    const std::string text = co_await fetch(page);
     throw std::runtime_error(text);
   }
 

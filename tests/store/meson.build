@@ -20,7 +20,7 @@ store_node = executable(
   'store_node',
   'node.cpp',
   tables.process('courier.hpp'),
-  dependencies: [store_dependencies, fmt],
+  dependencies: store_dependencies,
 )
 
 test(

@@ -8,9 +8,9 @@
 #include "courier.mainspring.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
+#include <format>
 #include <iostream>
 #include <sstream>
 
@@ -70,14 +70,14 @@ class Node {
 
  private:
   void note(std::string_view kind, std::string_view text) const {
-    const std::string line = fmt::format("{} {} {}\n", name_, kind, text);
+    const std::string line = std::format("{} {} {}\n", name_, kind, text);
     if (write(journal_, line.data(), line.size()) != std::ssize(line)) std::abort();
   }
 
   JobBody body(const std::string& job, Duration length) {
     return [this, job, length](const Run& run) {
       const std::string facts =
-          fmt::format("{} {} {} {} {}", job, run.scheduled_time.time_since_epoch().count(),
+          std::format("{} {} {} {} {}", job, run.scheduled_time.time_since_epoch().count(),
                       run.attempt, run.fencing_token, run.missed);
       note("start", facts);
       note(clock_->sleep_for(length, run.stop) ? "end" : "stopped", facts);
@@ -87,7 +87,7 @@ class Node {
   std::string history(const std::string& job) {
     std::string text;
     for (const Store::PastRun& run : store_->history(job, 100)) {
-      text += fmt::format("{}:{}:{} ", run.node, run.attempt,
+      text += std::format("{}:{}:{} ", run.node, run.attempt,
                           run.result ? to_string(*run.result) : "cut_short");
     }
     return text;

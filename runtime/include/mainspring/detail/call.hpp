@@ -49,6 +49,7 @@ class WorkGuard {
  private:
   friend class AwaitedCall;
 
+  [[nodiscard]] bool is_plain() const noexcept;
   void begin(Execution& execution, Body& body) noexcept;
   /// Returns whether the call is to be tried again. If not, `error` is its result.
   bool end(Execution& execution, const Body& body, std::exception_ptr& error) noexcept;
@@ -139,7 +140,7 @@ class AwaitedCall {
 
   WorkGuard guard_;
   Body& body_;
-  /// While an attempt goes on. The state's stripe guards it.
+  /// While an attempt that needs one goes on. The state's stripe guards it.
   std::unique_ptr<Execution> execution_;
 };
 

@@ -1,9 +1,9 @@
 #include <mainspring/asio.hpp>
+#include "base/steady_wait.hpp"
 #include "execute/this_thread.hpp"
 
 #include <boost/asio/steady_timer.hpp>
 
-#include <condition_variable>
 #include <ctime>
 #include <mutex>
 #include <thread>
@@ -133,10 +133,14 @@ class AsioClock final : public Clock {
 
   bool sleep_for(Duration duration, const std::stop_token& stop) override {
     std::mutex mutex;
+    std::condition_variable woken;
+    const std::stop_callback wake(stop, [&] {
+      const std::lock_guard sleeper_is_asleep(mutex);
+      woken.notify_one();
+    });
     std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop, std::min(duration, max_duration),
-                                           [] { return false; });
-    return !stop.stop_requested();
+    const auto end = std::chrono::steady_clock::now() + std::clamp(duration, 0ns, max_duration);
+    return !wait_steadily(woken, lock, end, [&] { return stop.stop_requested(); });
   }
 
  private:

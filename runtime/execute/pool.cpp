@@ -1,5 +1,6 @@
 #include "execute/pool.hpp"
 
+#include "base/steady_wait.hpp"
 #include "execute/this_thread.hpp"
 
 #include <algorithm>
@@ -194,7 +195,7 @@ void Pool::stand_by(Worker& self, std::unique_lock<std::mutex>& lock) {
         effort >= (backlog ? trivial_task : blocking_task) * done || !options().reuse_threads;
 
     if (!slow) {
-      self.wake.wait_for(lock, nap);
+      wait_steadily(self.wake, lock, mark_.time + nap, [&] { return self.role != Role::standby; });
       nap = std::min(2 * nap, longest_nap);
     } else if (queue_.flag_if_empty()) {
       assign(self, Role::idle);
@@ -215,7 +216,7 @@ bool Pool::idle(Worker& self, std::unique_lock<std::mutex>& lock) {
     return self.role != Role::idle || phase_ != Phase::open || joiners_ != 0;
   };
   const bool timed_out = workers_.size() > options().core_size &&
-                         !self.wake.wait_for(lock, options().keep_alive, wanted);
+                         !wait_steadily(self.wake, lock, Steady::now() + options().keep_alive, wanted);
   if (!timed_out || workers_.size() <= options().core_size) self.wake.wait(lock, wanted);
   if (self.role != Role::idle) return true;
   std::erase(idle_, &self);

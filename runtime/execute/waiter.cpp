@@ -1,5 +1,6 @@
 #include "execute/waiter.hpp"
 
+#include "base/steady_wait.hpp"
 #include "execute/pool.hpp"
 #include "execute/route.hpp"
 #include "execute/serial.hpp"
@@ -155,7 +156,7 @@ bool Waiter::sleep(Time end) {
   Stripe& stripe = Stripe::of(state_.get());
   std::unique_lock lock(stripe.mutex);
   state_->set(FutureCore::has_sleeper);
-  return stripe.completed.wait_until(lock, end, is_over);
+  return wait_steadily(stripe.completed, lock, end, is_over);
 }
 
 Task Waiter::expire() noexcept {

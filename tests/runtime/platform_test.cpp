@@ -1,4 +1,5 @@
 #include "base/platform.hpp"
+#include "support/clock_skew.hpp"
 #include "support/rig.hpp"
 
 #include <sched.h>
@@ -44,4 +45,23 @@ TEST_CASE("a control group's quota bounds the cores") {
   }
   CHECK(usable_cores(root) == expected);
   std::filesystem::remove_all(root);
+}
+
+// To a wait that asks the kernel for a time of day, this skew is the clock being set back.
+TEST_CASE("setting the wall clock back lengthens no wait") {
+  using namespace std::chrono_literals;
+  test::clock_skew = 24h;
+  {
+    test::Gate gate;
+    mainspring::App app;
+    app.add_executor("pair", {.core_size = 0, .max_size = 2, .keep_alive = 1ms});
+    CHECK(app.clock().sleep_for(1ms));
+    for (int i = 0; i < 10'000; ++i) app.site("pair").post([] {});
+    auto held = app.submit("pair", [&] { gate.pass(); });
+    CHECK_FALSE(held.wait_for(1ms));
+    app.submit("pair", [&] { gate.open(); }).get();
+    held.get();
+    CHECK(test::eventually([&] { return app.executor("pair").stats().threads == 0; }));
+  }
+  test::clock_skew = 0s;
 }

@@ -20,6 +20,7 @@ store_node = executable(
   'store_node',
   'node.cpp',
   tables.process('courier.hpp'),
+  include_directories: '..',
   dependencies: store_dependencies,
 )
 

@@ -6,6 +6,7 @@
 #include <mainspring/postgres.hpp>
 #include <mainspring/sqlite.hpp>
 #include "courier.mainspring.hpp"
+#include "support/clock_skew.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,8 +18,6 @@
 using namespace mainspring;
 
 namespace {
-
-std::atomic<std::int64_t> clock_skew{0};
 
 class Node {
  public:
@@ -102,16 +101,9 @@ class Node {
 
 }  // namespace
 
-// Takes the place of the standard library's, so that the whole process has the wrong time.
-std::chrono::system_clock::time_point std::chrono::system_clock::now() noexcept {
-  timespec time{};
-  clock_gettime(CLOCK_REALTIME, &time);
-  return time_point(seconds(time.tv_sec + clock_skew) + nanoseconds(time.tv_nsec));
-}
-
 int main(int argc, char** argv) try {
   if (argc != 6) throw Error("usage: store_node STORE JOURNAL NAME LEASE CLOCK_SKEW_SECONDS");
-  clock_skew = std::stoll(argv[5]);
+  test::clock_skew = std::chrono::seconds(std::stoll(argv[5]));
   Node node(argv[1], argv[2], argv[3], parse_duration(argv[4]));
   for (std::string line; std::getline(std::cin, line); std::cout.flush()) {
     try {

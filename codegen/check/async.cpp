@@ -315,16 +315,12 @@ void check_bodies(const Table& table, Diagnostics& diagnostics) {
 }  // namespace
 
 std::string declaration_of(const Method& method) {
-  std::string parameters;
-  for (const Parameter& parameter : method.parameters) {
+  const std::string parameters = join_with(method.parameters, ", ", [](const Parameter& parameter) {
     // The user's own text has the default argument, unless it comes from a macro.
     const std::string_view text = parameter.place.text();
-    const bool is_usable = parameter.has_default && text.contains('=');
-    if (!parameters.empty()) parameters += ", ";
-    parameters +=
-        is_usable ? std::string(text)
-                  : parameter.type.written + (parameter.name.empty() ? "" : " ") + parameter.name;
-  }
+    if (parameter.has_default && text.contains('=')) return std::string(text);
+    return parameter.type.written + (parameter.name.empty() ? "" : " ") + parameter.name;
+  });
   return std::format("{} {}({}){}", method.result.written, method.name, parameters,
                      method.qualifiers());
 }

@@ -12,18 +12,14 @@ namespace {
 // The inline namespace lets headers that share a name be included together. Their short names are
 // then ambiguous, and the long ones tell them apart.
 void emit_group(Code& code, const Source& input, std::span<const Table> tables) {
-  std::string members;
-  std::string problems;
-  std::string first;
-  for (const Table& table : tables) {
-    if (!table.is_in_group()) continue;
-    if (first.empty()) first = table.type->name;
-    members += (members.empty() ? "" : ", ") + table.type->spelling;
-    if (!table.constructor_problem.empty()) {
-      problems += (problems.empty() ? "" : "; ") + table.constructor_problem;
-    }
-  }
-  if (members.empty()) return;
+  auto group = tables | std::views::filter(&Table::is_in_group);
+  if (group.empty()) return;
+  const std::string members =
+      join_with(group, ", ", [](const Table& table) { return table.type->spelling; });
+  const std::string problems =
+      join_with(group | std::views::transform(&Table::constructor_problem) |
+                    std::views::filter(std::ranges::size),
+                "; ");
 
   // Such a component is fine for `add`, so only naming its group is an error.
   // Clang does not know this attribute in square brackets.
@@ -32,7 +28,7 @@ void emit_group(Code& code, const Source& input, std::span<const Table> tables) 
                                                              message_literal(problems));
   const std::string stem = stem_of(input.path());
   const std::string folder = name_of(folder_of(real_path(input.path())));
-  const std::string scope = "group_of_" + identifier_of(first);
+  const std::string scope = "group_of_" + identifier_of(group.front().type->name);
   code.blank();
   code.line("namespace mainspring::components::inline {} {{", scope);
   for (const std::string& name : {stem, std::format("{}_{}", folder, stem)}) {

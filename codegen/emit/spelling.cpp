@@ -1,7 +1,6 @@
 #include "emit/parts.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <format>
 #include <limits>
@@ -36,8 +35,7 @@ struct ValueSpeller {
              : value < 0       ? "-__builtin_inf()"
                                : "__builtin_inf()";
     }
-    const std::string text = std::format("{}", value);
-    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+    return detail::to_text(value);
   }
   std::string operator()(Duration value) const {
     return std::format("std::chrono::nanoseconds{{{}}}", integer_of(value.count()));
@@ -50,11 +48,9 @@ struct ValueSpeller {
 }  // namespace
 
 std::string identifier_of(std::string name) {
-  for (char& c : name) {
-    if (std::isalnum(static_cast<unsigned char>(c)) == 0) c = '_';
-  }
-  if (name.empty() || std::isdigit(static_cast<unsigned char>(name.front())) != 0)
-    name.insert(0, 1, '_');
+  using detail::is_digit, detail::is_letter;
+  std::ranges::replace_if(name, [](char c) { return !is_letter(c) && !is_digit(c); }, '_');
+  if (name.empty() || is_digit(name.front())) name.insert(0, 1, '_');
   return reserved_words.contains(' ' + name + ' ') ? name + '_' : name;
 }
 
@@ -75,8 +71,7 @@ std::string string_literal(std::string_view text) {
 }
 
 std::string message_literal(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
   return string_literal(text);
 }
 

@@ -6,13 +6,11 @@ namespace {
 // Joins `pattern` for each parameter, with its index as {0} and its type as {1}.
 std::string for_parameters(const Table& table, std::size_t method, std::string_view pattern,
                            std::string_view separator = ", ") {
-  std::string text;
-  for (std::size_t i = 0; i < table.methods[method]->parameters.size(); ++i) {
-    if (i > 0) text += separator;
-    const std::string type = parameter_type(table, method, i);
-    text += std::vformat(pattern, std::make_format_args(i, type));
-  }
-  return text;
+  const auto indexes = std::views::iota(0UZ, table.methods[method]->parameters.size());
+  return join_with(indexes, separator, [&](std::size_t index) {
+    const std::string type = parameter_type(table, method, index);
+    return std::vformat(pattern, std::make_format_args(index, type));
+  });
 }
 
 void emit_override(Code& code, const Table& table, std::size_t index) {
@@ -102,16 +100,11 @@ void emit_shapes(Code& code, const Table& table, const Unit& unit) {
       }
       code.line("  }}}};");
     } else {
-      std::string names;
-      std::string members;
-      for (const Shape::Part& field : shape.fields) {
-        names += (names.empty() ? "" : ", ") + string_literal(field.name);
-        members += (members.empty() ? "value." : ", value.") + field.name;
-      }
+      const auto names = shape.fields | std::views::transform(&Shape::Part::name);
       code.line("  static constexpr std::array<std::string_view, {}> names{{{}}};",
-                shape.fields.size(), names);
+                shape.fields.size(), join_with(names, ", ", string_literal));
       code.line("  static auto tie([[maybe_unused]] auto& value) {{ return std::tie({}); }}",
-                members);
+                join_with(names, ", ", [](const std::string& name) { return "value." + name; }));
     }
     code.line("}};");
   }

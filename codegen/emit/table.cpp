@@ -117,12 +117,10 @@ void emit_fields(Code& code, const Table& table) {
 }
 
 void emit_needs(Code& code, const Table& table) {
-  std::string needs;
-  for (const Type& need : table.needs) {
-    needs += std::format("{}{}{}", needs.empty() ? "" : ", ", need.is_const ? "const " : "",
-                         need.spelling);
-  }
-  code.line("  using Needs = Group<{}>;", needs);
+  const auto spell = [](const Type& need) {
+    return (need.is_const ? "const " : "") + need.spelling;
+  };
+  code.line("  using Needs = Group<{}>;", join_with(table.needs, ", ", spell));
 }
 
 // What the scan cannot know about templates, the compiler checks.

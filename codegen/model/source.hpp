@@ -60,7 +60,7 @@ class Sources {
   std::map<std::pair<std::uint64_t, std::uint64_t>, Source> by_identity_;
 };
 
-using detail::continues_character;
+using detail::continues_character, detail::join_with;
 using detail::without_byte_order_mark;
 
 }  // namespace mainspring::codegen

@@ -126,7 +126,7 @@ TranslationUnit::TranslationUnit(const std::string& path, std::span<const std::s
   if (code == CXError_Success) return;
   throw Error(std::format("libclang {} '{}' with the flags {}",
                           code == CXError_Crashed ? "crashed on" : "refuses to parse", path,
-                          detail::join_with(flags, " ")));
+                          join_with(flags, " ")));
 }
 
 std::vector<ClangError> TranslationUnit::errors() const {

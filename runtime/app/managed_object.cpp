@@ -1,11 +1,11 @@
 #include "app/managed_object.hpp"
 
 #include "app/built_in_processors.hpp"
+#include "base/text.hpp"
 #include "execute/pool.hpp"
 #include "execute/serial.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <ranges>
 
 namespace mainspring {
@@ -212,7 +212,7 @@ std::vector<std::string> ManagedObject::references(const AppSettings& settings) 
     // A file from a Java service names classes by their packages, which the port may not have.
     if (bean_class == bare || bean_class.ends_with("::" + bare)) names.push_back(id.name);
   }
-  bare.front() = static_cast<char>(std::tolower(static_cast<unsigned char>(bare.front())));
+  bare.front() = to_lower(bare.front());
   names.push_back(std::move(bare));
   if (!instance().empty()) names.push_back(instance());
   if (const reflect::Annotation* component = type().annotation("component")) {

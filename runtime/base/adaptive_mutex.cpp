@@ -19,7 +19,7 @@ void Backoff::pause() noexcept {
   }
 }
 
-#ifndef MAINSPRING_THREAD_SANITIZER
+#if !__has_feature(thread_sanitizer)
 void AdaptiveMutex::lock_contended() noexcept {
   Backoff backoff;
   do {

@@ -48,15 +48,7 @@ class Backoff {
   int round_ = 0;
 };
 
-#if defined(__SANITIZE_THREAD__)
-#define MAINSPRING_THREAD_SANITIZER
-#elif defined(__has_feature)
 #if __has_feature(thread_sanitizer)
-#define MAINSPRING_THREAD_SANITIZER
-#endif
-#endif
-
-#ifdef MAINSPRING_THREAD_SANITIZER
 // ThreadSanitizer checks the order of the mutexes that it knows.
 using AdaptiveMutex = std::mutex;
 #else

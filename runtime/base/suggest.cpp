@@ -1,7 +1,7 @@
 #include "base/suggest.hpp"
 
-#include <algorithm>
-#include <cctype>
+#include "base/text.hpp"
+
 #include <numeric>
 #include <vector>
 
@@ -10,14 +10,12 @@ namespace {
 
 constexpr std::size_t longest_word = 256;
 
-bool same_letter(char a, char b) {
-  return std::tolower(static_cast<unsigned char>(a)) == std::tolower(static_cast<unsigned char>(b));
-}
+bool same_letter(char a, char b) { return to_lower(a) == to_lower(b); }
 
 // Insertions, deletions, replacements and swaps of neighbours each cost one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1), previous(b.size() + 1), row(b.size() + 1);
-  std::iota(row.begin(), row.end(), std::size_t{0});
+  std::ranges::iota(row, 0UZ);
   for (std::size_t i = 1; i <= a.size(); ++i) {
     older.swap(previous);
     previous.swap(row);

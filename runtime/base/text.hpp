@@ -79,9 +79,10 @@ inline std::string quote(std::string_view text) {
   return result;
 }
 
-template <class Words>
-std::string join_with(const Words& words, std::string_view separator) {
-  return {std::from_range, words | std::views::join_with(separator)};
+/// Each of `items`, as `spell` writes it, with `separator` between them.
+template <class Items, class Spell = std::identity>
+std::string join_with(Items&& items, std::string_view separator, Spell spell = {}) {
+  return {std::from_range, items | std::views::transform(spell) | std::views::join_with(separator)};
 }
 
 /// "a", "a and b", "a, b and c".

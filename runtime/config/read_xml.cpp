@@ -244,8 +244,7 @@ class XmlReader {
       const auto known = std::ranges::find_if(
           mapping, [&](const auto& pair) { return snake_case(pair.first) == snake_case(name); });
       if (known == mapping.end()) {
-        std::vector<std::string_view> names;
-        for (const auto& pair : mapping) names.push_back(pair.first);
+        const std::vector<std::string_view> names(std::from_range, std::views::keys(mapping));
         fail_at(place(attribute), std::format("unknown attribute {} of <{}>{}", quote(name),
                                               element.name(), suggest_or_list(name, names)));
       }

@@ -58,7 +58,8 @@ std::string to_text(const SettingValue& value) {
           return format_duration(held);
         } else if constexpr (std::is_same_v<T, double>) {
           const std::string text = std::format("{}", held);
-          return is_bare_number(text) ? text + ".0" : text;  // So that it reads as no integer.
+          return text.find_first_of(".en") == std::string::npos ? text + ".0"
+                                                                : text;  // Not an integer.
         } else {
           return std::format("{}", held);
         }

@@ -61,7 +61,10 @@ TEST_CASE("setting the wall clock back lengthens no wait") {
     CHECK_FALSE(held.wait_for(1ms));
     app.submit("pair", [&] { gate.open(); }).get();
     held.get();
-    CHECK(test::eventually([&] { return app.executor("pair").stats().threads == 0; }));
+    CHECK(test::eventually([&] {
+      return std::ranges::all_of(app.executor_stats(),
+                                 [](const auto& named) { return named.second.threads == 0; });
+    }));
   }
   test::clock_skew = 0s;
 }

@@ -44,7 +44,7 @@ void fulfil(const std::shared_ptr<FutureState<R>>& target, F&& produce) noexcept
 
 }  // namespace detail
 
-// GCC 14 mistakes the move of a Future<std::optional<T>> for a read of what is not there.
+// GCC can mistake the move of a Future<std::optional<T>> for a read of what is not there.
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"

@@ -215,8 +215,9 @@ bool Pool::idle(Worker& self, std::unique_lock<std::mutex>& lock) {
   const auto wanted = [&] {
     return self.role != Role::idle || phase_ != Phase::open || joiners_ != 0;
   };
-  const bool timed_out = workers_.size() > options().core_size &&
-                         !wait_steadily(self.wake, lock, Steady::now() + options().keep_alive, wanted);
+  const bool timed_out =
+      workers_.size() > options().core_size &&
+      !wait_steadily(self.wake, lock, Steady::now() + options().keep_alive, wanted);
   if (!timed_out || workers_.size() <= options().core_size) self.wake.wait(lock, wanted);
   if (self.role != Role::idle) return true;
   std::erase(idle_, &self);

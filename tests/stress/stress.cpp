@@ -205,7 +205,7 @@ double resident_megabytes() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::chrono::seconds length(argc > 1 ? std::atol(argv[1]) : 3);
+  const std::chrono::seconds length(argc > 1 ? std::stol(argv[1]) : 3);
   std::uint64_t seed = argc > 2 ? std::strtoull(argv[2], nullptr, 10) : 1;
   const bool is_soak = length >= 1min;
   const auto start = std::chrono::steady_clock::now();

@@ -1,7 +1,10 @@
 # Debian 12's doctest has no pkg-config file.
 cxx.has_header('doctest/doctest.h', required: true)
-test_main = static_library('test_main', 'support/main.cpp')
+# Clang warns of its __COUNTER__, and of the <ciso646> that it includes.
+doctest_flags = cxx.get_id() == 'clang' ? ['-Wno-c2y-extensions', '-Wno-#warnings'] : []
+test_main = static_library('test_main', 'support/main.cpp', cpp_args: doctest_flags)
 test_dep = declare_dependency(
+  compile_args: doctest_flags,
   include_directories: include_directories('.'),
   link_with: test_main,
 )

@@ -19,6 +19,7 @@
 #include <cstdlib>
 #include <format>
 #include <map>
+#include <print>
 #include <unordered_set>
 
 namespace mainspring::codegen {

@@ -1,5 +1,7 @@
 #include "app/shutdown.hpp"
 
+#include "base/text.hpp"
+
 #include <algorithm>
 #include <format>
 #include <ranges>

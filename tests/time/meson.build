@@ -15,6 +15,7 @@ test(
     'cron_property_test.cpp',
     'cron_test.cpp',
     'time_test.cpp',
+    cpp_args: '-Wno-deprecated-declarations',  # RapidCheck uses std::aligned_storage.
     dependencies: [mainspring_dep, test_dep, rapidcheck, cctz],
   ),
   depends: test_zones,

@@ -1,7 +1,11 @@
 # Debian 12's doctest has no pkg-config file.
 cxx.has_header('doctest/doctest.h', required: true)
-# Clang warns of its __COUNTER__, and of the <ciso646> that it includes.
-doctest_flags = cxx.get_id() == 'clang' ? ['-Wno-c2y-extensions', '-Wno-#warnings'] : []
+# Optimising the tests would take far longer than running them. The samples are optimised.
+doctest_flags = ['-O0']
+if cxx.get_id() == 'clang'
+  # It warns of doctest's __COUNTER__, and of the <ciso646> that doctest includes.
+  doctest_flags += ['-Wno-c2y-extensions', '-Wno-#warnings']
+endif
 test_main = static_library('test_main', 'support/main.cpp', cpp_args: doctest_flags)
 test_dep = declare_dependency(
   compile_args: doctest_flags,

@@ -74,7 +74,7 @@ AppSettings read(std::string_view extension, const std::string& bytes) {
 // A line for each executor and job, after the number of the line that declares it.
 std::string summary(const AppSettings& app) {
   const auto line = [](const Reference& id) {
-    return std::stoi(id.where.substr(id.where.find(':') + 1));
+    return id.where.contains(':') ? std::stoi(id.where.substr(id.where.find(':') + 1)) : 0;
   };
   std::string text;
   for (const auto& [id, pool] : app.executors) {

@@ -5,12 +5,15 @@ endforeach
 
 # A consumer would have to be built with the same sanitizers.
 if get_option('b_sanitize') == 'none' and get_option('default_library') == 'static'
-  test(
-    'package',
-    python,
-    args: [files('package_test.py'), meson.project_build_root()],
-    depends: installed,
-    priority: 100,
-    timeout: 1500,
-  )
+  # Apart, so that they run side by side.
+  foreach way : ['Subproject', 'Shared', 'Installed']
+    test(
+      'package ' + way.to_lower(),
+      python,
+      args: [files('package_test.py'), meson.project_build_root(), way],
+      depends: installed,
+      priority: 100,
+      timeout: 1500,
+    )
+  endforeach
 endif

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Builds and runs a consumer outside the checkout, in each way that Mainspring can be used.
 
-Takes the build folder. Mainspring itself is built twice more, unoptimised and as one unit.
+Takes the build folder, and the classes to run.
+Mainspring itself is built twice more, unoptimised and as one unit.
 """
 
 import os
@@ -122,6 +123,8 @@ class Consumers(unittest.TestCase):
         way.build()
         self.assertEqual(run(way.program), "2 jobs, 2 ticks\n")
 
+
+class Installed(Consumers):
     def test_installed_with_meson(self):
         self.check_rebuilds(Meson(self.consumer(), environment(self.static)))
 
@@ -148,6 +151,15 @@ class Consumers(unittest.TestCase):
         run("c++", "-std=c++20", "optional.cpp", *flags, cwd=folder)
         run(folder / "a.out", cwd=folder)
 
+    def test_a_cross_build_takes_a_native_tool(self):
+        folder = self.consumer()
+        (folder / "cross.ini").write_text(
+            "[binaries]\ncpp = 'c++'\nar = 'ar'\nstrip = 'strip'\npkgconfig = 'pkg-config'\n"
+            "[properties]\nneeds_exe_wrapper = true\n")
+        self.check_runs(Meson(folder, environment(self.static), "--cross-file=cross.ini"))
+
+
+class Subproject(Consumers):
     def test_as_a_subproject_from_a_git_url(self):
         folder = self.consumer()
         (folder / "subprojects").mkdir()
@@ -158,6 +170,8 @@ class Consumers(unittest.TestCase):
                                   "-Dunity=subprojects", *QUICKLY,
                                   *(f"-Dmainspring:{option}" for option in CORE_ONLY)))
 
+
+class Shared(Consumers):
     def test_shared_libraries_from_a_dist_archive_with_and_without_libclang(self):
         options = (*QUICKLY, "-Dtests=false", *(f"-D{option}" for option in CORE_ONLY))
         run("meson", "setup", self.scratch / "dist", self.repository, "-Dtool=disabled", *options)
@@ -175,13 +189,6 @@ class Consumers(unittest.TestCase):
         run("meson", "install", "-C", out)
         self.check_runs(CMake(self.consumer(), environment(prefix), "Ninja"))
         self.check_runs(Make(self.consumer(), environment(prefix)))
-
-    def test_a_cross_build_takes_a_native_tool(self):
-        folder = self.consumer()
-        (folder / "cross.ini").write_text(
-            "[binaries]\ncpp = 'c++'\nar = 'ar'\nstrip = 'strip'\npkgconfig = 'pkg-config'\n"
-            "[properties]\nneeds_exe_wrapper = true\n")
-        self.check_runs(Meson(folder, environment(self.static), "--cross-file=cross.ini"))
 
 
 unittest.main()

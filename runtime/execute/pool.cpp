@@ -173,10 +173,10 @@ std::size_t Pool::run_batch() noexcept {
 }
 
 bool Pool::spin_for_work() const noexcept {
-  // Looking seldom lets a busy producer keep its cache line, and work arrive in runs.
+  // Looking without a pause would take the cache line from a producer as it writes.
   for (const Time end = Steady::now() + spin_time; Steady::now() < end;) {
-    for (int look = 0; look < 8; ++look) {
-      for (int i = 0; i < 12; ++i) relax();
+    for (int look = 0; look < 32; ++look) {
+      for (int i = 0; i < 3; ++i) relax();
       if (!queue_.empty()) return true;
     }
     std::this_thread::yield();

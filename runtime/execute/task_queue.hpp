@@ -39,7 +39,7 @@ class TaskQueue {
   enum class Look { afresh, at_those_seen };
 
   /// Counts `finished` earlier tasks as such, and moves the oldest into the empty `task`, if any.
-  bool pop(Task& task, std::size_t finished, Look look = Look::afresh) noexcept {
+  [[gnu::always_inline]] bool pop(Task& task, std::size_t finished, Look look = Look::afresh) noexcept {
     std::unique_lock lock(pop_lock_);
     const bool wake = finished != 0 && count_finished(finished);
     const std::uint64_t popped = popped_.load(std::memory_order_relaxed);
@@ -49,7 +49,7 @@ class TaskQueue {
     const bool found = popped != pushed_seen_;
     if (found) {
       if (popped + prefetch_distance < pushed_seen_) prefetch(popped + prefetch_distance);
-      task = std::move(cell(popped));
+      ::new (&task) Task(std::move(cell(popped)));
       popped_.store(popped + 1, std::memory_order_release);
     }
     lock.unlock();

@@ -20,42 +20,29 @@ struct CallExtras {
 
 namespace {
 
-/// A call with no options, context or observers needs nothing of its Execution, unless it asks for
-/// its Run or does not simply return. So `make` is called only then.
+/// A call with no options, context or observers needs nothing of an Execution, unless it asks for
+/// its Run or does not simply return. So `make` is called only then, and perhaps again.
 template <class Make>
-class CallAttempt final : public CurrentRun {
+class PlainAttempt final : public CurrentRun {
  public:
-  explicit CallAttempt(Make make) noexcept : make_(make) {}
+  explicit PlainAttempt(Make make) noexcept : make_(make) {}
 
-  const Run& facts() override { return need_execution().facts(); }
+  const Run& facts() override { return make_().facts(); }
 
-  /// As `Execution::invoke`.
-  [[gnu::always_inline]] std::shared_ptr<FutureCore> invoke(Body& body, bool is_plain) noexcept
-      try {
-    if (!is_plain) [[unlikely]]
-      return invoke_in_execution(body);
+  /// Returns what the body throws.
+  [[gnu::always_inline]] std::exception_ptr invoke(Body& body) noexcept try {
     const Scope scope(*this);
     body.call();
-    if (!body.future()) [[likely]]
-      return nullptr;
-    return need_execution().take_over(body, nullptr);
+    return nullptr;
   } catch (...) {
-    return need_execution().take_over(body, std::current_exception());
+    return std::current_exception();
   }
-
-  Execution* execution = nullptr;
 
  private:
-  [[gnu::noinline]] Execution& need_execution() noexcept {
-    return *(execution ? execution : execution = make_());
-  }
-  [[gnu::noinline]] std::shared_ptr<FutureCore> invoke_in_execution(Body& body) noexcept {
-    const Scope scope(need_execution());
-    return execution->invoke(body);
-  }
-
   Make make_;
 };
+
+[[gnu::noinline]] void destroy(CallExtras* extras) noexcept { delete extras; }
 
 }  // namespace
 
@@ -87,8 +74,9 @@ void WorkGuard::move_to(std::uint8_t cohort) noexcept {
 }
 
 void WorkGuard::release() noexcept {
-  delete extras_;
-  WorkTracker& tracker = endpoint_->tracker();
+  if (extras_) [[unlikely]]
+    destroy(extras_);
+  WorkTracker& tracker = endpoint_->environment.tracker;
   endpoint_->in_flight.leave(cohort_);
   tracker.in_flight.leave();
 }
@@ -153,28 +141,45 @@ bool WorkGuard::end(Execution& execution, const Body& body, std::exception_ptr& 
   return true;
 }
 
-bool WorkGuard::is_plain() const noexcept {
+[[gnu::always_inline]] bool WorkGuard::is_plain() const noexcept {
   return !extras_ && !endpoint_->has_options() && !endpoint_->environment.is_observed;
 }
 
-bool WorkGuard::run(Body& body) noexcept {
-  if (!endpoint_->tracker().admits_queued()) [[unlikely]]
-    return refuse(Refusal::shut_down), false;
-  const Inside inside(*this);
-  boost::optional<Execution> execution;  // GCC fills an empty std::optional with zeros.
-  CallAttempt attempt([&] {
-    execution.emplace(endpoint_->environment, endpoint_->name(), Execution::Kind::posted_call);
-    begin(*execution, body);
-    return &*execution;
-  });
-  attempt.invoke(body, is_plain());
-  if (!execution) [[likely]]
+/// One attempt of a call without a Future. Its Execution is on the stack.
+struct WorkGuard::Posted {
+  WorkGuard& guard;
+  Body& body;
+  boost::optional<Execution> execution{};  // GCC fills an empty std::optional with zeros.
+
+  [[gnu::noinline]] Execution& need_execution() noexcept {
+    if (execution) return *execution;
+    execution.emplace(guard.endpoint_->environment, guard.endpoint_->name(),
+                      Execution::Kind::posted_call);
+    guard.begin(*execution, body);
+    return *execution;
+  }
+
+  [[gnu::noinline]] bool finish(bool was_called, std::exception_ptr error) noexcept {
+    const CurrentRun::Scope scope(need_execution());
+    was_called ? execution->take_over(body, std::exchange(error, nullptr)) : execution->invoke(body);
+    if (guard.end(*execution, body, error)) return true;
+    if (error) guard.endpoint_->report(std::move(error));
     return false;
-  const CurrentRun::Scope scope(*execution);
-  std::exception_ptr error;
-  if (end(*execution, body, error)) return true;
-  if (error) endpoint_->report(std::move(error));
-  return false;
+  }
+};
+
+bool WorkGuard::run(Body& body) noexcept {
+  if (!endpoint_->environment.tracker.admits_queued()) [[unlikely]]
+    return refuse(Refusal::shut_down), false;
+  const Scoped inside(this_thread.route, &static_cast<Route&>(*endpoint_));
+  Posted posted{*this, body};
+  if (!is_plain()) [[unlikely]]
+    return posted.finish(false, nullptr);
+  std::exception_ptr error =
+      PlainAttempt([&]() -> Execution& { return posted.need_execution(); }).invoke(body);
+  if (!error && !posted.execution) [[likely]]
+    return false;
+  return posted.finish(true, std::move(error));
 }
 
 void WorkGuard::retry(Task&& call) const noexcept {
@@ -193,21 +198,25 @@ void AwaitedCall::run(std::shared_ptr<FutureCore>&& state) noexcept {
   if (!endpoint.tracker().admits_queued())
     return finish(std::move(state), guard_.refusal(Refusal::shut_down));
   if (state->is_unwanted()) return finish(std::move(state), guard_.refusal(Refusal::cancelled));
-  CallAttempt attempt([&] {
+  const auto need_execution = [&]() -> Execution& {
+    if (execution_) return *execution_;
     const auto kind = endpoint.is_carrier ? Execution::Kind::carrier : Execution::Kind::call;
     auto execution = std::make_unique<Execution>(endpoint.environment, endpoint.name(), kind);
     guard_.begin(*execution, body_);
     const std::lock_guard lock(Stripe::of(state.get()).mutex);
     // A cancel marks the state and then looks for the attempt, so one of us sees the other.
     if (state->is_unwanted()) execution->stop_source().request_stop();
-    return (execution_ = std::move(execution)).get();
-  });
+    return *(execution_ = std::move(execution));
+  };
   std::shared_ptr<FutureCore> pending;
-  {
-    const WorkGuard::Inside inside(guard_);
-    pending = attempt.invoke(body_, guard_.is_plain());
+  if (const WorkGuard::Inside inside(guard_); !guard_.is_plain()) {
+    const CurrentRun::Scope scope(need_execution());
+    pending = execution_->invoke(body_);
+  } else if (auto error = PlainAttempt(need_execution).invoke(body_);
+             error || execution_ || body_.future()) [[unlikely]] {
+    pending = need_execution().take_over(body_, std::move(error));
   }
-  if (!attempt.execution) [[likely]]
+  if (!execution_) [[likely]]
     return finish(std::move(state), nullptr);
   if (!pending) return end(std::move(state));
   state->depend_on(pending);

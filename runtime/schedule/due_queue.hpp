@@ -92,7 +92,7 @@ class DueQueue {
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-  void push(const Entry& entry) {
+  [[gnu::always_inline]] void push(const Entry& entry) {
     insert(entry);
     ++size_;
   }

@@ -109,23 +109,20 @@ void Scheduler::hand_over(Section& section) noexcept {
   }
 }
 
-// Reading the clock waits for every miss before it, so only the misses of one call can overlap.
-void Scheduler::prefetch_ready() const noexcept {
-  for (std::uint32_t place = 0; place < prefetch_batch; ++place) {
-    const Entry* soon = ready_.batched().ahead(place);
-    if (!soon) return;
-    if (const void* object = JobCall::object_of(jobs_[soon->job].body)) __builtin_prefetch(object);
-    if (const Entry* later = ready_.batched().ahead(place + prefetch_batch))
-      prefetch_to_write(jobs_[later->job]);
-  }
+[[gnu::always_inline]] void Scheduler::prefetch_ready() const noexcept {
+  constexpr std::uint32_t distance = 4;
+  const Entry* later = ready_.batched().ahead(2 * distance);
+  if (!later) return;
+  prefetch_to_write(jobs_[later->job]);
+  __builtin_prefetch(JobCall::object_of(jobs_[ready_.batched().ahead(distance)->job].body));
 }
 
 void Scheduler::work_through_ready() noexcept {
   Duration now = clock_.uptime();
   Section section(*this);
   if (ready_.runner_started(now)) timer_.wake_at(now + clock_.granularity());
-  for (std::uint32_t served = 0; !ready_.batched().empty(); section.flush()) {
-    if (served++ % prefetch_batch == 0) prefetch_ready();
+  for (; !ready_.batched().empty(); section.flush()) {
+    prefetch_ready();
     serve(section, ready_.pop(), now);
   }
   ready_.runner_ended();

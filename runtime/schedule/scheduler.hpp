@@ -95,7 +95,6 @@ class Scheduler final : public JobRunner, public std::enable_shared_from_this<Sc
 
   void ring() noexcept;
   void hand_over(Section& section) noexcept;
-  static constexpr std::uint32_t prefetch_batch = 16;
   void prefetch_ready() const noexcept;
   /// The definitions that a plain firing passes through are `always_inline`, which takes a third
   /// off its instructions in a unity build. `flatten` would follow virtual calls, and then GCC does

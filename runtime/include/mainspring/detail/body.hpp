@@ -138,6 +138,12 @@ class BodyWithResult : public Body {
     if constexpr (std::is_reference_v<R>) {
       auto&& referent = produce();
       result_ = std::addressof(referent);
+    } else if constexpr (std::is_same_v<R, Future<void>>) {
+      struct InPlace {  // Moving a Future that has just been made would stall.
+        F& make;
+        explicit operator R() const { return make(); }
+      };
+      result_.emplace(InPlace{produce});
     } else {
       result_.emplace(produce());
     }

@@ -48,6 +48,7 @@ class WorkGuard {
 
  private:
   friend class AwaitedCall;
+  struct Posted;
 
   [[nodiscard]] bool is_plain() const noexcept;
   void begin(Execution& execution, Body& body) noexcept;

@@ -31,6 +31,11 @@ bool try_handler(const std::shared_ptr<const Handler>& handler, const Arguments&
   return handled;
 }
 
+template <class Handler>
+std::shared_ptr<const Handler> share(Handler handler) {
+  return handler ? std::make_shared<const Handler>(std::move(handler)) : nullptr;
+}
+
 std::string with_count(std::string line, std::uint64_t left_out) {
   return left_out == 0
              ? line
@@ -61,33 +66,20 @@ void print_log(LogLevel level, std::string_view text) noexcept {
   std::fprintf(stderr, "mainspring: %s%.*s\n", label, static_cast<int>(text.size()), text.data());
 }
 
-template <class Handler>
-std::shared_ptr<const Handler> Reporter::load(const std::shared_ptr<const Handler>& slot) const {
-  const std::lock_guard lock(mutex_);
-  return slot;
-}
-
-template <class Handler>
-void Reporter::store(std::shared_ptr<const Handler>& slot, Handler handler) {
-  auto other = handler ? std::make_shared<const Handler>(std::move(handler)) : nullptr;
-  const std::lock_guard lock(mutex_);
-  slot.swap(other);
-}
-
-void Reporter::on_error(ErrorHandler handler) { store(on_error_, std::move(handler)); }
-void Reporter::on_log(LogHandler handler) { store(on_log_, std::move(handler)); }
+void Reporter::on_error(ErrorHandler handler) { on_error_ = share(std::move(handler)); }
+void Reporter::on_log(LogHandler handler) { on_log_ = share(std::move(handler)); }
 
 void Reporter::report(std::string_view source, std::exception_ptr error) const noexcept {
-  if (parent_ && !load(on_error_)) return parent_->report(source, std::move(error));
+  if (parent_ && !on_error_.load()) return parent_->report(source, std::move(error));
   std::string message = message_of(error);
   const Failure failure{std::string(source), std::move(error), std::move(message)};
-  if (!try_handler(load(on_error_), failure)) {
+  if (!try_handler(on_error_.load(), failure)) {
     log_repeated(failure.message, LogLevel::error, failure.source + ": " + failure.message);
   }
 }
 
 void Reporter::log(LogLevel level, std::string_view text) const noexcept {
-  if (!try_handler(load(on_log_), level, text)) print_log(level, text);
+  if (!try_handler(on_log_.load(), level, text)) print_log(level, text);
 }
 
 const Reporter& default_reporter() { return per_process<Reporter>(); }

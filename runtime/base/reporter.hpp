@@ -69,15 +69,10 @@ class Reporter {
     std::string last_left_out{};
   };
 
-  template <class Handler>
-  std::shared_ptr<const Handler> load(const std::shared_ptr<const Handler>& slot) const;
-  template <class Handler>
-  void store(std::shared_ptr<const Handler>& slot, Handler handler);
-
   const Reporter* const parent_ = nullptr;
+  std::atomic<std::shared_ptr<const ErrorHandler>> on_error_;
+  std::atomic<std::shared_ptr<const LogHandler>> on_log_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const ErrorHandler> on_error_;
-  std::shared_ptr<const LogHandler> on_log_;
   const Clock* clock_ = nullptr;
   mutable std::map<std::string, Flood> floods_;
 };

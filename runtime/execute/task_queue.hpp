@@ -39,7 +39,8 @@ class TaskQueue {
   enum class Look { afresh, at_those_seen };
 
   /// Counts `finished` earlier tasks as such, and moves the oldest into the empty `task`, if any.
-  [[gnu::always_inline]] bool pop(Task& task, std::size_t finished, Look look = Look::afresh) noexcept {
+  [[gnu::always_inline]] bool pop(Task& task, std::size_t finished,
+                                  Look look = Look::afresh) noexcept {
     std::unique_lock lock(pop_lock_);
     const bool wake = finished != 0 && count_finished(finished);
     const std::uint64_t popped = popped_.load(std::memory_order_relaxed);

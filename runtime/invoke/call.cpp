@@ -161,7 +161,8 @@ struct WorkGuard::Posted {
 
   [[gnu::noinline]] bool finish(bool was_called, std::exception_ptr error) noexcept {
     const CurrentRun::Scope scope(need_execution());
-    was_called ? execution->take_over(body, std::exchange(error, nullptr)) : execution->invoke(body);
+    was_called ? execution->take_over(body, std::exchange(error, nullptr))
+               : execution->invoke(body);
     if (guard.end(*execution, body, error)) return true;
     if (error) guard.endpoint_->report(std::move(error));
     return false;

@@ -38,7 +38,7 @@ EntryList DueQueue::open(unsigned first, Duration now) {
   base_ = std::max(base_, key_of(bucket.earliest));
   const auto width = static_cast<std::uint64_t>(disorder.count());
   if (bucket.latest <= now && key_of(bucket.latest) <= base_ + width) return bucket.entries;
-  while (!bucket.entries.empty()) insert(bucket.entries.pop(pool_));
+  while (!bucket.entries.empty()) push(bucket.entries.pop(pool_));
   return {};
 }
 
@@ -46,13 +46,10 @@ void DueQueue::keep_only(const std::function<bool(const Entry&)>& wanted) {
   EntryList kept;
   while (levels_in_use_ != 0) {
     for (EntryList all = take_bucket(first_bucket()).entries; !all.empty();) {
-      const Entry entry = all.pop(pool_);
-      if (!wanted(entry)) continue;
-      kept.push(entry, pool_);
+      if (const Entry entry = all.pop(pool_); wanted(entry)) kept.push(entry, pool_);
     }
   }
   base_ = 0;
-  size_ = 0;
   while (!kept.empty()) push(kept.pop(pool_));
 }
 

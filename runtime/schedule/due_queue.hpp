@@ -55,6 +55,14 @@ class EntryList {
       tail_ = chunk;
     }
     tail_->entries[tail_->end++] = entry;
+    has_had_direct_ |= entry.is_direct();
+  }
+
+  /// Takes all of `other` at once, if that is long and has no direct entry.
+  void splice_if_plain(EntryList& other) noexcept {
+    if (other.has_had_direct_ || other.head_ == other.tail_) return;
+    (tail_ ? tail_->next : head_) = other.head_;
+    tail_ = std::exchange(other, {}).tail_;
   }
 
   Entry pop(ChunkPool& pool) noexcept {
@@ -79,6 +87,7 @@ class EntryList {
  private:
   ChunkPool::Chunk* head_ = nullptr;
   ChunkPool::Chunk* tail_ = nullptr;
+  bool has_had_direct_ = false;
 };
 
 /// Entries by time: a hierarchical timing wheel without ticks. A push is O(1), and an entry moves
@@ -90,27 +99,41 @@ class DueQueue {
 
   explicit DueQueue(ChunkPool& pool) noexcept : pool_(pool) {}
 
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
-
+  // An entry goes to the lowest level whose wheel reaches it within one turn from the base. One
+  // that is already past goes where the base itself would.
   [[gnu::always_inline]] void push(const Entry& entry) {
-    insert(entry);
-    ++size_;
+    // Jobs that run together are due together again.
+    if (Bucket& last = buckets_[last_used_];
+        entry.due >= last.earliest && entry.due <= last.latest) {
+      return last.entries.push(entry, pool_);
+    }
+    const std::uint64_t key = std::max(key_of(entry.due), base_);
+    auto level = static_cast<unsigned>(63 - std::countl_zero((key - base_) | 1)) / digit_bits;
+    if ((key >> (level * digit_bits)) - (base_ >> (level * digit_bits)) >= radix) ++level;
+    const unsigned digit = digit_of(key, level);
+    last_used_ = level * radix + digit;
+    Bucket& bucket = buckets_[last_used_];
+    bucket.entries.push(entry, pool_);
+    bucket.earliest = std::min(bucket.earliest, entry.due);
+    bucket.latest = std::max(bucket.latest, entry.due);
+    digits_in_use_[level] |= std::uint64_t{1} << digit;
+    levels_in_use_ |= 1U << level;
   }
 
   /// The earliest time in the queue, or Duration::max().
   [[nodiscard]] Duration earliest() const noexcept {
-    return size_ == 0 ? Duration::max() : buckets_[first_bucket()].earliest;
+    return levels_in_use_ == 0 ? Duration::max() : buckets_[first_bucket()].earliest;
   }
 
-  /// Passes every entry that is due at `now` to `take`, in order of time but for `disorder`. `now`
-  /// may go back.
+  /// Passes what is due at `now` to `take`, in lists that it must empty, and in order of time but
+  /// for `disorder`. `now` may go back.
   template <class Take>
   void pop_due(Duration now, Take take) {
     if (key_of(now) < base_) keep_only([](const Entry&) { return true; });
-    while (size_ != 0) {
+    while (levels_in_use_ != 0) {
       const unsigned first = first_bucket();
       if (buckets_[first].earliest > now) return;
-      for (EntryList due = open(first, now); !due.empty(); --size_) take(due.pop(pool_));
+      take(open(first, now));
     }
   }
 
@@ -133,27 +156,6 @@ class DueQueue {
     return static_cast<unsigned>(key >> (level * digit_bits)) % radix;
   }
 
-  // An entry goes to the lowest level whose wheel reaches it within one turn from the base. One
-  // that is already past goes where the base itself would.
-  [[gnu::always_inline]] void insert(const Entry& entry) {
-    // Jobs that run together are due together again.
-    if (Bucket& last = buckets_[last_used_];
-        entry.due >= last.earliest && entry.due <= last.latest) {
-      return last.entries.push(entry, pool_);
-    }
-    const std::uint64_t key = std::max(key_of(entry.due), base_);
-    auto level = static_cast<unsigned>(63 - std::countl_zero((key - base_) | 1)) / digit_bits;
-    if ((key >> (level * digit_bits)) - (base_ >> (level * digit_bits)) >= radix) ++level;
-    const unsigned digit = digit_of(key, level);
-    last_used_ = level * radix + digit;
-    Bucket& bucket = buckets_[last_used_];
-    bucket.entries.push(entry, pool_);
-    bucket.earliest = std::min(bucket.earliest, entry.due);
-    bucket.latest = std::max(bucket.latest, entry.due);
-    digits_in_use_[level] |= std::uint64_t{1} << digit;
-    levels_in_use_ |= 1U << level;
-  }
-
   [[nodiscard]] unsigned first_bucket() const noexcept;
   Bucket take_bucket(unsigned index) noexcept;
   /// The first bucket's entries, if they are due together. If not, spreads them over lower levels.
@@ -161,7 +163,6 @@ class DueQueue {
 
   ChunkPool& pool_;
   std::uint64_t base_ = 0;
-  std::size_t size_ = 0;
   unsigned levels_in_use_ = 0, last_used_ = 0;
   std::array<std::uint64_t, levels> digits_in_use_{};
   std::array<Bucket, std::size_t{levels} * radix> buckets_{};

@@ -68,11 +68,14 @@ void Scheduler::ring() noexcept {
   // Setting the alarm for a lone job's next slot now saves its runner from waking this thread.
   Duration next = Duration::max();
   std::size_t taken = 0;
-  timer_.queue.pop_due(now, [&](const Entry& entry) {
-    ready_.push(entry);
-    if (++taken > few_jobs || !is_live(entry)) return;
-    const Duration slot = machine(jobs_[entry.job], now).following_slot();
-    if (slot > now) next = std::min(next, slot);
+  timer_.queue.pop_due(now, [&](EntryList due) {
+    for (ready_.splice_if_plain(due); !due.empty();) {
+      const Entry entry = due.pop(chunks_);
+      ready_.push(entry);
+      if (++taken > few_jobs || !is_live(entry)) continue;
+      const Duration slot = machine(jobs_[entry.job], now).following_slot();
+      if (slot > now) next = std::min(next, slot);
+    }
   });
   next = std::min(next, ready_.plan_runners(now, clock_.granularity()));
 

@@ -43,9 +43,9 @@ class JobTimer {
 
   /// Stale entries go when they are due, or here once they could outnumber the rest.
   template <class IsLive>
-  void note_stale(IsLive is_live) {
+  void note_stale(std::size_t jobs, IsLive is_live) {
     constexpr std::size_t always_tolerated = 1024;
-    if (++stale_ < always_tolerated + queue.size() / 2) return;
+    if (++stale_ < always_tolerated + jobs / 2) return;
     stale_ = 0;
     queue.keep_only(is_live);
   }

@@ -14,6 +14,7 @@ class ReadyQueue {
   explicit ReadyQueue(ChunkPool& chunks) noexcept : chunks_(chunks) {}
 
   void push(const Entry& entry) { (entry.is_direct() ? direct_ : batched_).push(entry, chunks_); }
+  void splice_if_plain(EntryList& due) noexcept { batched_.splice_if_plain(due); }
 
   /// Decides whether more runners are needed. Returns when to ask again, or Duration::max().
   Duration plan_runners(Duration now, Duration granularity) noexcept {

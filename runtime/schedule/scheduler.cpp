@@ -274,7 +274,7 @@ void Scheduler::disarm(JobRecord& job) {
   if (!job.armed) return;
   job.armed = false;
   job.generation += 2;
-  timer_.note_stale([this](const Entry& entry) { return is_live(entry); });
+  timer_.note_stale(jobs_.end(), [this](const Entry& entry) { return is_live(entry); });
 }
 
 void Scheduler::cancel(Section& section, JobRecord& job) noexcept {

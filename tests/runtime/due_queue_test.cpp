@@ -21,9 +21,10 @@ TEST_CASE("the due queue agrees with a sorted set, also when time goes back") {
     Duration now = seed % 2 ? span() : -span();
     for (std::uint32_t step = 0; step < 300; ++step) {
       Duration due = now;
-      for (auto count = random() % 30; count-- > 0;) {
-        if (random() % 3 != 0) due = now + span();
-        const auto id = static_cast<std::uint32_t>(random());
+      const bool is_burst = step % 16 == 0;
+      for (auto count = random() % (is_burst ? 300 : 30); count-- > 0;) {
+        if (!is_burst && random() % 3 != 0) due = now + span();
+        const auto id = static_cast<std::uint32_t>(random()) * (is_burst ? 2 : 1);
         queue.push({.due = due, .job = 0, .stamp = id});
         expected.emplace(due, id);
       }
@@ -35,16 +36,20 @@ TEST_CASE("the due queue agrees with a sorted set, also when time goes back") {
 
       std::set<Item> popped;
       Duration latest = Duration::min() / 2;
-      queue.pop_due(now, [&](const Entry& entry) {
+      EntryList all;
+      queue.pop_due(now, [&](EntryList list) {
+        for (all.splice_if_plain(list); !list.empty();) all.push(list.pop(pool), pool);
+      });
+      while (!all.empty()) {
+        const Entry entry = all.pop(pool);
         popped.emplace(entry.due, entry.stamp);
         in_order = in_order && entry.due + DueQueue::disorder >= latest;
         latest = std::max(latest, entry.due);
-      });
+      }
       REQUIRE(in_order);
       const auto end = expected.upper_bound({now, UINT32_MAX});
       REQUIRE(std::equal(popped.begin(), popped.end(), expected.begin(), end));
       expected.erase(expected.begin(), end);
-      REQUIRE(queue.size() == expected.size());
       REQUIRE(queue.earliest() == (expected.empty() ? Duration::max() : expected.begin()->first));
     }
   }

@@ -98,6 +98,22 @@ TEST_CASE("jobs that are due together run in order, and a slow one delays no oth
   CHECK(rig.log.all().empty());
 }
 
+TEST_CASE("among many jobs that are due together, one with an executor of its own runs there") {
+  Rig rig;
+  rig.app.add_executor("own", {.thread_name_prefix = "own-"});
+  std::atomic<int> runs = 0;
+  Record<std::string> threads;
+  for (int i = 0; i < 300; ++i) {
+    rig.app.schedule(std::to_string(i), fixed_rate(5s, 5s), [&] { ++runs; });
+    if (i != 150) continue;
+    rig.app.schedule("apart", once(10s), [&] { threads.add(thread_name()); }, {.executor = "own"});
+  }
+  rig.app.start();
+  rig.clock.advance(15s);
+  CHECK(runs == 900);
+  CHECK(threads.all() == Lines{"own-1"});
+}
+
 TEST_CASE("on the real clock, blocked jobs each get a thread and the rest go on") {
   Gate gate;
   std::atomic<int> quick = 0;

@@ -74,7 +74,7 @@ AppSettings read(std::string_view extension, const std::string& bytes) {
 // A line for each executor and job, after the number of the line that declares it.
 std::string summary(const AppSettings& app) {
   const auto line = [](const Reference& id) {
-    return id.where.contains(':') ? std::stoi(id.where.substr(id.where.find(':') + 1)) : 0;
+    return std::strtol(&id.where[id.where.find(':') + 1], nullptr, 10);  // 0 if it has none.
   };
   std::string text;
   for (const auto& [id, pool] : app.executors) {

@@ -1,4 +1,4 @@
-#include <mainspring/detail/call.hpp>
+#include <mainspring/detail/owned.hpp>
 
 #include "base/text.hpp"
 #include "execute/waiter.hpp"

@@ -163,7 +163,8 @@ TEST_CASE("text of any length arrives whole") {
   App app;
   app.add_executor("held", mainspring::PoolOptions{});
   auto& keeper = app.add<Keeper>();
-  for (std::string text; text.size() < 300; text += static_cast<char>(text.size())) {
+  for (std::string text; text.size() < 4200; text += static_cast<char>(text.size())) {
+    if (text.size() > 300 && (text.size() + 1) % 256 > 2) continue;
     CHECK(keeper.reference(text).get() == text);
     CHECK(keeper.view(text).get() == text);
     CHECK(keeper.both(text, text).get() == text + text);

@@ -20,9 +20,10 @@ inline constexpr bool moves_quietly =
     (std::is_trivially_move_constructible_v<T> && std::is_trivially_destructible_v<T>) ||
     requires { requires T::moves_quietly; };
 
-/// Memory of `Task::inline_size` bytes, which is reused. Any thread may give it back.
-void* take_block();
-void give_block(void* block) noexcept;
+/// Memory of 1 to `largest_block` bytes, which is reused. Any thread may give it back.
+inline constexpr std::size_t largest_block = 4096;
+void* take_block(std::size_t size);
+void give_block(void* block, std::size_t size) noexcept;
 
 }  // namespace detail
 
@@ -110,8 +111,8 @@ class Task {
 
   template <class F>
   struct Block {
-    static void* operator new(std::size_t /*size*/) { return detail::take_block(); }
-    static void operator delete(void* block) noexcept { detail::give_block(block); }
+    static void* operator new(std::size_t size) { return detail::take_block(size); }
+    static void operator delete(void* block) noexcept { detail::give_block(block, sizeof(Block)); }
     F callable;
   };
   template <class F>

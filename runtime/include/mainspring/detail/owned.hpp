@@ -24,14 +24,16 @@ inline constexpr bool moves_quietly<std::unique_ptr<T>> = true;
 /// How a call of a method holds its arguments, and passes them to the body.
 namespace mainspring::reflect::detail {
 
-using mainspring::detail::Body;
+using mainspring::detail::Body, mainspring::detail::largest_block;
 
 /// Whether the tool has seen that a method's arguments can be copied. A struct that holds a
 /// container of move-only things only claims that, so `is_copy_constructible` is no proof.
 enum class Copying { unknown, possible };
 
 /// Such an argument is always copied, so that RetryAfter works without `retries`.
-inline bool is_cheap_to_copy(const std::string& text) noexcept { return text.size() <= 4096; }
+inline bool is_cheap_to_copy(const std::string& text) noexcept {
+  return text.size() <= largest_block;
+}
 inline bool is_cheap_to_copy(const auto& /*other*/) noexcept { return false; }
 
 /// Gives `value` to a parameter of type `A`: as a copy if it will be needed again, and can be one.
@@ -154,8 +156,12 @@ class Owned<A, const char*> {
   const char* text_;
 };
 
-/// Holds short text in `size` bytes of its own, and longer text as a std::string in the same place.
-/// Memory that one thread allocates and another frees costs more than all the rest of a call.
+/// Not inline: where GCC knows a bound on the length, it copies byte by byte.
+std::string_view copy_text(std::string_view text, void* to) noexcept;
+
+/// Holds short text in `size` bytes of its own, longer text in a block, and the longest as a
+/// std::string. Memory that one thread allocates and another frees costs more than all the rest of
+/// a call.
 template <class A, std::size_t size>
 class OwnedText {
  public:
@@ -163,7 +169,11 @@ class OwnedText {
 
   explicit OwnedText(A&& text) {
     if (text.size() < size) {
-      length() = static_cast<char>(text.copy(bytes_, size));
+      length() = static_cast<char>(copy_text(text, bytes_).size());
+    } else if (text.size() <= largest_block) {
+      ::new (static_cast<void*>(bytes_)) auto(
+          copy_text(text, mainspring::detail::take_block(text.size())));
+      length() = is_in_block;
     } else {
       put(std::string(static_cast<A&&>(text)));
     }
@@ -171,9 +181,11 @@ class OwnedText {
   OwnedText(OwnedText&& other) noexcept {
     std::memcpy(bytes_, other.bytes_, size);
     if (length() == is_string) put(std::move(other.string()));
+    if (length() == is_in_block) other.length() = 0;
   }
   ~OwnedText() {
     if (length() == is_string) string().~basic_string();
+    free_block();
   }
 
   // A reference lives as long as this does, because a coroutine may keep it.
@@ -194,20 +206,29 @@ class OwnedText {
  private:
   static constexpr bool is_view = std::is_same_v<std::remove_cv_t<A>, std::string_view>;
   /// In place of a length.
-  static constexpr char is_string = 127;
-  static_assert(size > sizeof(std::string) && size <= is_string);
+  static constexpr char is_string = 127, is_in_block = 126;
+  static_assert(size > sizeof(std::string) && size <= is_in_block);
 
   char& length() noexcept { return bytes_[size - 1]; }
   void put(std::string&& text) noexcept {
     length() = is_string;
     ::new (static_cast<void*>(bytes_)) std::string(std::move(text));
   }
+  void free_block() noexcept {
+    if (length() == is_in_block)
+      mainspring::detail::give_block(const_cast<char*>(view().data()), view().size());
+  }
   std::string& string() {
-    if (length() != is_string) put(std::string(view()));
+    if (length() != is_string) {
+      std::string text(view());
+      free_block();
+      put(std::move(text));
+    }
     return *std::launder(reinterpret_cast<std::string*>(bytes_));
   }
   std::string_view view() {
     if (length() == is_string) return *std::launder(reinterpret_cast<std::string*>(bytes_));
+    if (length() == is_in_block) return *std::launder(reinterpret_cast<std::string_view*>(bytes_));
     return {bytes_, static_cast<unsigned char>(length())};
   }
 

@@ -105,8 +105,7 @@ void emit_fields(Code& code, const Table& table) {
     emit_annotations(code, table.fields[i].annotations, std::format("field_{}", i));
   }
   code.line("  static constexpr Field fields[] = {{");
-  for (std::size_t i = 0; i < table.fields.size(); ++i) {
-    const TableField& field = table.fields[i];
+  for (const auto& [i, field] : std::views::enumerate(table.fields)) {
     code.line("      {{.name = {},", string_literal(field->name));
     code.line("       .type = Type::of<typename Members::field_{}::Value>({}),", i,
               string_literal(field->type.written));

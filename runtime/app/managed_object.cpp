@@ -26,10 +26,8 @@ namespace detail {
 namespace {
 
 const reflect::Method& method_to_schedule(const reflect::Class& type, const Reference& wanted) {
-  std::vector<std::string_view> names;
   for (const reflect::Method& method : type.methods) {
     if (method.name == wanted.name && can_be_scheduled(method)) return method;
-    names.push_back(method.name);
   }
   const std::string owner(type.name);
   if (type.method(wanted.name)) {
@@ -40,6 +38,8 @@ const reflect::Method& method_to_schedule(const reflect::Class& type, const Refe
   const char* hint = type.annotation("component")
                          ? "it must be public"
                          : "mark the class [[component]], so that its public methods are known";
+  const std::vector names(std::from_range,
+                          type.methods | std::views::transform(&reflect::Method::name));
   fail_at(wanted.where, no_such("method of " + owner, wanted.name, names, hint),
           ErrorCode::not_found);
 }

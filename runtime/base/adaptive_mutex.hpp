@@ -20,10 +20,11 @@ inline void relax() noexcept {
 
 /// Asks for the cache lines of `object`, which this thread will soon change.
 template <class T>
-void prefetch_to_write(const T& object) noexcept {
+[[gnu::always_inline]] inline void prefetch_to_write(const T& object,
+                                                     std::ptrdiff_t size = sizeof(T)) noexcept {
   const auto* bytes = reinterpret_cast<const char*>(&object);
-#pragma GCC unroll 16
-  for (std::size_t offset = 0; offset < sizeof(T); offset += cache_line) {
+#pragma GCC unroll 4
+  for (std::ptrdiff_t offset = 0; offset < size; offset += std::ptrdiff_t{cache_line}) {
 #if defined(__x86_64__)
     // Without -mprfchw, the builtin would only ask to read.
     asm volatile("prefetchw %0" : : "m"(bytes[offset]));

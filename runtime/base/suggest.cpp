@@ -10,10 +10,9 @@ namespace {
 
 constexpr std::size_t longest_word = 256;
 
-bool same_letter(char a, char b) { return to_lower(a) == to_lower(b); }
-
 // Insertions, deletions, replacements and swaps of neighbours each cost one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
+  const auto same = [&](std::size_t i, std::size_t j) { return to_lower(a[i]) == to_lower(b[j]); };
   std::vector<std::size_t> older(b.size() + 1), previous(b.size() + 1), row(b.size() + 1);
   std::ranges::iota(row, 0UZ);
   for (std::size_t i = 1; i <= a.size(); ++i) {
@@ -21,11 +20,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     previous.swap(row);
     row[0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replace = previous[j - 1] + (same_letter(a[i - 1], b[j - 1]) ? 0 : 1);
+      const std::size_t replace = previous[j - 1] + (same(i - 1, j - 1) ? 0 : 1);
       row[j] = std::min({previous[j] + 1, row[j - 1] + 1, replace});
-      if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1])) {
+      if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1))
         row[j] = std::min(row[j], older[j - 2] + 1);
-      }
     }
   }
   return row.back();

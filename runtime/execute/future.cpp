@@ -122,7 +122,7 @@ std::exception_ptr FutureCore::error() const noexcept {
 }
 
 std::exception_ptr FutureCore::take_error() noexcept {
-  if (!has(was_cancelled)) return std::exchange(error_, nullptr);
+  if (!has(was_cancelled)) return error_ ? std::exchange(error_, nullptr) : nullptr;
   set(was_read);
   return error();
 }

@@ -6,6 +6,10 @@
 
 #include <boost/optional/optional.hpp>
 
+std::string_view mainspring::reflect::detail::copy_text(std::string_view text, void* to) noexcept {
+  return {static_cast<char*>(to), text.copy(static_cast<char*>(to), text.size())};
+}
+
 namespace mainspring::detail {
 
 /// What most calls do without.
@@ -193,6 +197,12 @@ AwaitedCall::AwaitedCall(Endpoint& endpoint, FutureCore& state, Body& body)
 }
 
 AwaitedCall::~AwaitedCall() = default;
+
+void AwaitedCall::Handle::operator()() noexcept {
+  // The caller has just written all of it, and so these misses can overlap.
+  prefetch_to_write(*state, reinterpret_cast<char*>(call + 1) - reinterpret_cast<char*>(&*state));
+  if (state->claim()) call->run(std::move(state));
+}
 
 void AwaitedCall::run(std::shared_ptr<FutureCore>&& state) noexcept {
   Endpoint& endpoint = *guard_.endpoint_;

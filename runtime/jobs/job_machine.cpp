@@ -4,7 +4,7 @@
 
 namespace mainspring::detail {
 
-void JobMachine::plan_first_slot() {
+[[gnu::always_inline]] void JobMachine::plan_first_slot() {
   Duration from = own_now();
   // After a small step back of the wall clock, the slots up to the last one have had their runs.
   if (const Duration ahead = job_.planned - now_.wall();
@@ -17,7 +17,7 @@ void JobMachine::plan_first_slot() {
   job_.awaits_runs = is<Trigger::Custom>(rules_.trigger) ||
                      (is<Trigger::FixedDelay>(rules_.trigger) && origin == from &&
                       concurrency() != 0 && !rules_.options.hands_off);
-  job_.slot = job_.awaits_runs ? Slot::none : timetable().first(from);
+  job_.slot = job_.awaits_runs ? Slot::none : timetable().first_from(from, origin, Duration::min());
   if (job_.rare || timetable().has_bounds()) job_.need_rare().origin = origin;
   if (timetable().next_run(job_.slot) != Slot::none) return;
   job_.slot = Slot::none;
@@ -62,7 +62,7 @@ void JobMachine::answer(std::optional<TimePoint> slot) {
   if (timetable().has_ended(job_.slot)) job_.slot = Slot::none;
 }
 
-void JobMachine::set_paused(bool paused) {
+[[gnu::always_inline]] void JobMachine::set_paused(bool paused) {
   if (std::exchange(job_.paused, paused) == paused || paused) return;
   if (is<Trigger::Custom>(rules_.trigger)) return plan_first_slot();
   job_.slot = timetable().after_pause(job_.slot, own_now());

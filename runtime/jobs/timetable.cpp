@@ -35,7 +35,7 @@ bool Timetable::has_ended(Duration time) const noexcept {
 }
 
 // The trigger's first time at or after `time`. `anchor` is one of a rate's slots.
-Duration Timetable::candidate_from(Duration time, Duration anchor) const {
+[[gnu::always_inline]] Duration Timetable::candidate_from(Duration time, Duration anchor) const {
   if (const auto* rate = std::get_if<Trigger::FixedRate>(&trigger_.rule())) {
     if (time <= anchor) return anchor;
     return anchor + (time - anchor + rate->period - 1ns) / rate->period * rate->period;
@@ -70,7 +70,7 @@ Duration Timetable::allowed_from(Duration time, Duration anchor) const {
   return is<Trigger::Cron>(trigger_) ? slots().allowed_from(slot + 1ns, slot) : Slot::none;
 }
 
-Duration Timetable::origin(Duration now) const noexcept {
+[[gnu::always_inline]] Duration Timetable::origin(Duration now) const noexcept {
   if (const auto* rate = std::get_if<Trigger::FixedRate>(&trigger_.rule()))
     return now + rate->initial_delay;
   if (const auto* once = std::get_if<Trigger::Once>(&trigger_.rule())) return now + once->delay;

@@ -2,12 +2,14 @@
 
 #include <mainspring/detail/generated.hpp>
 #include "base/suggest.hpp"
+#include "base/text.hpp"
 
-#include <vector>
+#include <format>
 
 namespace mainspring::reflect::detail {
 namespace {
 
+using mainspring::detail::did_you_mean, mainspring::detail::join_with;
 using Reference = Type::Reference;
 
 enum class Fit { none, as_text, exact };
@@ -43,30 +45,23 @@ Fit fit_of(const Method& method, std::span<const Offer> offers) {
 }
 
 std::string declaration_of(const Method& method) {
-  std::string text = std::string(method.result.name()) + ' ' + std::string(method.name) + '(';
-  for (const Parameter& parameter : method.parameters) {
-    text.append(&parameter == method.parameters.data() ? "" : ", ").append(parameter.type.name());
-  }
-  return text + (method.is_const ? ") const" : ")");
+  const auto type = [](const Parameter& parameter) { return parameter.type.name(); };
+  return std::format("{} {}({}){}", method.result.name(), method.name,
+                     join_with(method.parameters, ", ", type), method.is_const ? " const" : "");
 }
 
 [[noreturn]] void throw_no_match(std::string_view owner, std::span<const Method> methods,
                                  std::string_view name) {
-  std::string candidates;
-  std::vector<std::string_view> names;
-  for (const Method& method : methods) {
-    names.push_back(method.name);
-    if (method.name == name)
-      candidates += (candidates.empty() ? "" : "; ") + declaration_of(method);
+  auto named = methods | std::views::filter([&](const Method& one) { return one.name == name; });
+  if (named.empty()) {
+    const std::vector names(std::from_range, methods | std::views::transform(&Method::name));
+    throw Error(
+        std::format("the table of {} has no method '{}'{}", owner, name, did_you_mean(name, names)),
+        ErrorCode::not_found);
   }
-  if (candidates.empty()) {
-    throw Error("the table of " + std::string(owner) + " has no method '" + std::string(name) +
-                    "'" + mainspring::detail::did_you_mean(name, names),
-                ErrorCode::not_found);
-  }
-  throw Error("the object, the arguments or the result type do not fit " + std::string(owner) +
-              (owner.empty() ? "" : "::") + std::string(name) + ", which is declared as " +
-              candidates);
+  throw Error(std::format(
+      "the object, the arguments or the result type do not fit {}{}{}, which is declared as {}",
+      owner, owner.empty() ? "" : "::", name, join_with(named, "; ", declaration_of)));
 }
 
 }  // namespace

@@ -93,7 +93,8 @@ JobStatus Job::status() const {
 }
 
 template <class Shared, class Local>
-bool Job::change(Shared shared, Local local, bool is_pause) const {
+[[gnu::always_inline]] bool Job::change(Shared shared, Local local, bool is_pause) const {
+  detail::prefetch_to_write(*record_);
   Scheduler::Section section(scheduler());
   if (!scheduler_->accepts_changes(*record_)) return false;
   if (record_->owner == Owner::delegate) {
@@ -110,7 +111,7 @@ bool Job::change(Shared shared, Local local, bool is_pause) const {
   return changed;
 }
 
-bool Job::set_paused(bool paused) const {
+[[gnu::always_inline]] bool Job::set_paused(bool paused) const {
   return change([&](detail::Delegate& store) { return store.set_paused(name(), paused), true; },
                 [&](JobRecord& job, Duration now) {
                   job.pause_is_chosen = true;

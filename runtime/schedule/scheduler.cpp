@@ -124,7 +124,7 @@ void Scheduler::begin_job(Section& section, JobRecord& job, Duration now) {
 
 // The caller destroys the old trigger, outside the lock.
 void Scheduler::set_trigger(JobRecord& job, Trigger& trigger, Duration now) {
-  std::swap(job.trigger, trigger);
+  job.trigger.swap(trigger);
   if (job.details) job.details->note_change();
   if (job.owner == Owner::scheduler) machine(job, now).plan_first_slot();
 }

@@ -135,7 +135,7 @@ class Scheduler::Section {
   explicit Section(Scheduler& scheduler) noexcept : scheduler_(scheduler) { lock(); }
   Section(Scheduler& scheduler, std::defer_lock_t /*tag*/) noexcept : scheduler_(scheduler) {}
   Section(const Section&) = delete;
-  ~Section() {
+  [[gnu::always_inline]] ~Section() {
     if (is_locked_) unlock();
   }
 

@@ -54,18 +54,16 @@ class SqliteConnection final : public Connection {
  public:
   SqliteConnection(std::string path, Duration timeout, std::function<TimePoint()> now)
       : path_(std::move(path)), timeout_(timeout), now_(std::move(now)) {
-    sqlite3* handle = nullptr;
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    const int result = sqlite3_open_v2(path_.c_str(), &handle, flags, nullptr);
-    handle_.reset(handle);
+    const int result = sqlite3_open_v2(path_.c_str(), std::out_ptr(handle_), flags, nullptr);
     check(result);
     const auto busy = std::chrono::ceil<std::chrono::milliseconds>(timeout);
-    check(sqlite3_busy_timeout(handle, static_cast<int>(busy.count())));
+    check(sqlite3_busy_timeout(handle_.get(), static_cast<int>(busy.count())));
     const auto read_clock = [](sqlite3_context* context, int, sqlite3_value**) {
       const TimePoint time = static_cast<SqliteConnection*>(sqlite3_user_data(context))->now_();
       sqlite3_result_int64(context, time.time_since_epoch().count());
     };
-    check(sqlite3_create_function(handle, "mainspring_now", 0, SQLITE_UTF8, this, read_clock,
+    check(sqlite3_create_function(handle_.get(), "mainspring_now", 0, SQLITE_UTF8, this, read_clock,
                                   nullptr, nullptr));
     run_script({"PRAGMA synchronous = FULL; PRAGMA cache_size = -32768"});
   }
@@ -105,10 +103,8 @@ class SqliteConnection final : public Connection {
 
   sqlite3_stmt* prepared(const Query& query) {
     Statement& statement = statements_.try_emplace(&query, nullptr, sqlite3_finalize).first->second;
-    if (sqlite3_stmt* made = nullptr; !statement) {
-      check(sqlite3_prepare_v2(handle_.get(), query.sqlite, -1, &made, nullptr));
-      statement.reset(made);
-    }
+    if (!statement)
+      check(sqlite3_prepare_v2(handle_.get(), query.sqlite, -1, std::out_ptr(statement), nullptr));
     return statement.get();
   }
 

@@ -63,6 +63,7 @@ Trigger::Trigger(Trigger&& other) noexcept = default;
 Trigger& Trigger::operator=(const Trigger& other) = default;
 Trigger& Trigger::operator=(Trigger&& other) noexcept = default;
 Trigger::~Trigger() = default;
+void Trigger::swap(Trigger& other) noexcept { rule_.swap(other.rule_); }
 
 Trigger Trigger::custom(Function next) {
   return Trigger(Custom{std::make_shared<const Function>(std::move(next))});

@@ -61,6 +61,7 @@ class Trigger {
   Trigger& operator=(const Trigger& other);
   Trigger& operator=(Trigger&& other) noexcept;
   ~Trigger();
+  void swap(Trigger& other) noexcept;
 
   /// Throws Error for a period that is not positive, a negative delay, or one over `max_duration`.
   explicit Trigger(Rule rule);

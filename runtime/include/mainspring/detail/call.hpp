@@ -113,9 +113,7 @@ class AwaitedCall {
     std::shared_ptr<FutureCore> state;
     AwaitedCall* call;
 
-    void operator()() noexcept {
-      if (state->claim()) call->run(std::move(state));
-    }
+    void operator()() noexcept;
     void refuse(Refusal reason) noexcept {
       if (state->claim()) call->finish(std::move(state), call->guard_.refusal(reason));
     }

@@ -93,8 +93,7 @@ JobStatus Job::status() const {
 }
 
 template <class Shared, class Local>
-[[gnu::always_inline]] bool Job::change(Shared shared, Local local, bool is_pause) const {
-  detail::prefetch_to_write(*record_);
+bool Job::change(Shared shared, Local local) const {
   Scheduler::Section section(scheduler());
   if (!scheduler_->accepts_changes(*record_)) return false;
   if (record_->owner == Owner::delegate) {
@@ -102,16 +101,14 @@ template <class Shared, class Local>
     section.unlock();
     return shared(*delegate);
   }
-  // Once paused, a plain job has nothing to arm, so the clocks need not be read.
-  const bool only_disarms = is_pause && !record_->progress.rare && !record_->details;
-  const Duration now = only_disarms ? Duration() : scheduler_->read_clocks(section);
+  const Duration now = scheduler_->read_clocks(section);
   const bool changed = local(*record_, now);
   scheduler_->disarm(*record_);
-  if (!only_disarms) scheduler_->settle(section, *record_, now);
+  scheduler_->settle(section, *record_, now);
   return changed;
 }
 
-[[gnu::always_inline]] bool Job::set_paused(bool paused) const {
+bool Job::set_paused(bool paused) const {
   return change([&](detail::Delegate& store) { return store.set_paused(name(), paused), true; },
                 [&](JobRecord& job, Duration now) {
                   job.pause_is_chosen = true;
@@ -119,11 +116,22 @@ template <class Shared, class Local>
                   if (job.owner != Owner::scheduler) job.progress.paused = paused;
                   scheduler_->machine(job, now).set_paused(paused);
                   return true;
-                },
-                paused);
+                });
 }
 
-bool Job::pause() const { return set_paused(true); }
+// Once paused, a plain job has nothing to arm, so the clocks need not be read.
+bool Job::pause() const {
+  JobRecord& job = *record_;
+  detail::prefetch_to_write(job.progress.rare), detail::prefetch_to_write(job.owner);
+  Scheduler& scheduler = this->scheduler();
+  std::unique_lock lock(scheduler.lock_);
+  if (job.progress.rare || job.details || job.owner == Owner::delegate ||
+      !scheduler.accepts_changes(job))
+    return lock.unlock(), set_paused(true);
+  job.progress.paused = job.pause_is_chosen = true;
+  return scheduler.disarm(job), true;
+}
+
 bool Job::resume() const { return set_paused(false); }
 
 bool Job::run_now() const {

@@ -270,7 +270,7 @@ void Scheduler::ask_trigger(const Job& handle, const Trigger& trigger,
   timer_.wake_at(due.time);
 }
 
-void Scheduler::disarm(JobRecord& job) {
+[[gnu::always_inline]] void Scheduler::disarm(JobRecord& job) {
   if (!job.armed) return;
   job.armed = false;
   job.generation += 2;

@@ -199,7 +199,7 @@ class Job {
   [[nodiscard]] detail::Scheduler& scheduler() const;
   /// Makes a change through the job's store if it has one, and else in memory.
   template <class Shared, class Local>
-  bool change(Shared shared, Local local, bool is_pause = false) const;
+  bool change(Shared shared, Local local) const;
   [[nodiscard]] bool set_paused(bool paused) const;
 
   std::shared_ptr<detail::Scheduler> scheduler_;

@@ -146,10 +146,9 @@ class Client {
   }
 
   static std::string explain(const json::object& refusal, const json::object& sent) {
-    std::string message;
-    for (std::string_view lines = refusal.at("error").as_string(); !lines.empty();) {
-      message += (message.empty() ? "" : "\n") + printable(take_until(lines, '\n'));
-    }
+    auto lines = std::views::split(refusal.at("error").as_string(), '\n');
+    std::string message =
+        join_with(lines, "\n", [](auto line) { return printable(std::string_view(line)); });
     if (!refusal.contains("offset")) return message;
     const std::string_view text = sent.at(refusal.at("field").as_string()).as_string();
     message += "\n" + underline(text, refusal.at("offset").to_number<std::size_t>(),

@@ -5,6 +5,7 @@
 #include "model/source.hpp"
 
 #include <boost/json/parse.hpp>
+#include <boost/json/value_to.hpp>
 
 #include <algorithm>
 #include <format>
@@ -24,9 +25,7 @@ struct Entry {
   [[nodiscard]] std::vector<std::string> command() const {
     const json::value* arguments = fields->if_contains("arguments");
     if (arguments == nullptr) return split_command(fields->at("command").as_string().c_str());
-    std::vector<std::string> words;
-    for (const json::value& word : arguments->as_array()) words.emplace_back(word.as_string());
-    return words;
+    return json::value_to<std::vector<std::string>>(*arguments);
   }
 
   [[nodiscard]] bool is_precompiled_header() const {

@@ -117,8 +117,7 @@ void read_probes(std::span<const Constant> constants, const TranslationUnit& pro
                  Diagnostics& diagnostics) {
   std::map<std::string, std::string> types;
   collect(probed.root(), types);
-  for (std::size_t i = 0; i < constants.size(); ++i) {
-    const Constant& constant = constants[i];
+  for (const auto& [i, constant] : std::views::enumerate(constants)) {
     if (auto value = decode(types[std::format("{}{}", probe_prefix, i)])) {
       constant.target().value = std::move(*value);
       continue;

@@ -1,6 +1,7 @@
 #include "app/core.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace mainspring::detail {
 
@@ -35,7 +36,7 @@ std::vector<Job> AppCore::apply(Config config, AppSettings settings) {
   ByName<bool> references;
   for (const auto& object : settings.jobs.empty() ? Objects() : objects()) {
     for (std::string& name : object->references(settings)) references[std::move(name)] = true;
-    configured.append_range(object->configured_jobs(settings));
+    configured.append_range(object->configured_jobs(settings) | std::views::as_rvalue);
   }
   for (const JobSettings& entry : settings.jobs) {
     if (entry.ref) look_up(references, "object", *entry.ref, "add it to the App before the start");

@@ -15,7 +15,10 @@
 namespace mainspring::detail {
 namespace {
 
-[[maybe_unused]] const int counts_forks = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+// Before any App with static storage is made.
+[[gnu::constructor(101)]] void count_forks() {
+  pthread_atfork(nullptr, nullptr, [] { ++forks; });
+}
 
 // In cores. Version 2 has both numbers in one file, and version 1 has a file for each.
 double quota_in(const std::filesystem::path& group) {

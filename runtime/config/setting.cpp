@@ -4,6 +4,8 @@
 #include "base/text.hpp"
 
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <format>
 #include <limits>
 #include <optional>
@@ -57,9 +59,9 @@ std::string to_text(const SettingValue& value) {
         if constexpr (std::is_same_v<T, Duration>) {
           return format_duration(held);
         } else if constexpr (std::is_same_v<T, double>) {
-          const std::string text = std::format("{}", held);
-          return text.find_first_of(".en") == std::string::npos ? text + ".0"
-                                                                : text;  // Not an integer.
+          std::array<char, 400> text{};  // A unit can follow no exponent.
+          std::to_chars(text.begin(), text.end(), held, std::chars_format::fixed);
+          return std::string(text.data()) + (std::fmod(held, 1) == 0 ? ".0" : "");
         } else {
           return std::format("{}", held);
         }

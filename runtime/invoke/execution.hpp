@@ -36,8 +36,8 @@ class CurrentRun {
   ~CurrentRun() = default;
 };
 
-/// One attempt of a job, a call or a hook: the only way in which a body runs. It gives each its
-/// stop token, timeout, context, interceptors and events.
+/// One attempt of a job, a call or a hook: the only source of a run's stop token, timeout, context,
+/// interceptors and events.
 ///
 /// Its owner sets the public members, and calls `invoke`, `end` and `publish_end`, each in a Scope.
 class Execution final : public CurrentRun, private Timer::Entry {

@@ -184,7 +184,7 @@ void CallWorker::plan_claims(Batch& batch, TimePoint now) {
 }
 
 void CallWorker::work() {
-  ended_.append_range(completions_.take());
+  ended_.append_range(completions_.take() | std::views::as_rvalue);
   const std::stop_token term = node_.lease.term();
   Batch batch;
   plan(batch);

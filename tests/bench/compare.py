@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs Mainspring and its peers in turn, each in a fresh process, and prints medians and ratios."""
+"""Runs Mainspring and its peers in turn, each in a fresh process, and compares their medians."""
 
 import argparse
 import functools
@@ -103,6 +103,11 @@ def show(figure, value):
             return f"{value / size:.3g} {unit}" if value / size < 999 else f"{value / size:.0f} {unit}"
 
 
+def show_spread(figure, runs):
+    values = [run[figure] for run in runs]
+    return "{} ({} to {})".format(*(show(figure, of(values)) for of in (statistics.median, min, max)))
+
+
 def report(work, results):
     """Prints one kind of work, and returns how many targets it misses."""
     title, targets = WORK[work]
@@ -112,7 +117,7 @@ def report(work, results):
         values = {name: statistics.median(run[figure] for run in runs) for name, runs in results.items()}
         peers = [value for name, value in values.items() if not name.startswith("Mainspring")]
         line = f"  {LABELS.get(figure, figure):<24}"
-        line += "; ".join(f"{name} {show(figure, value)}" for name, value in values.items())
+        line += "; ".join(f"{name} {show_spread(figure, runs)}" for name, runs in results.items())
         if peers and figure != "kept_up":
             ratio = min(peers) / values["Mainspring"]
             line += f"  => {ratio:.2f}x the best peer"

@@ -118,11 +118,9 @@ TranslationUnit::TranslationUnit(const std::string& path, std::span<const std::s
     }
   }
 
-  CXTranslationUnit unit = nullptr;
   const CXErrorCode code = clang_parseTranslationUnit2(
       index_.get(), path.c_str(), arguments.data(), static_cast<int>(arguments.size()),
-      unsaved.data(), static_cast<unsigned>(unsaved.size()), options, &unit);
-  unit_.reset(unit);
+      unsaved.data(), static_cast<unsigned>(unsaved.size()), options, std::out_ptr(unit_));
   if (code == CXError_Success) return;
   throw Error(std::format("libclang {} '{}' with the flags {}",
                           code == CXError_Crashed ? "crashed on" : "refuses to parse", path,

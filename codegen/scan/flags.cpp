@@ -7,7 +7,6 @@
 #include <array>
 #include <cctype>
 #include <format>
-#include <utility>
 
 namespace mainspring::codegen {
 namespace {

@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 #include <format>
-#include <limits>
 
 namespace mainspring::codegen {
 namespace {

@@ -1,7 +1,5 @@
 #include "admin/recorder.hpp"
 
-#include "app/host.hpp"
-
 #include <algorithm>
 
 namespace mainspring::detail::admin {

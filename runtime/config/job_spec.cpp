@@ -4,7 +4,6 @@
 #include "config/placeholders.hpp"
 #include "time/duration.hpp"
 
-#include <array>
 #include <format>
 
 namespace mainspring::detail {

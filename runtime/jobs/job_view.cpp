@@ -1,4 +1,3 @@
-
 #include "jobs/job_machine.hpp"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 #include "jobs/timetable.hpp"
 
-#include <algorithm>
 #include <deque>
 
 namespace mainspring::detail {

@@ -1,4 +1,3 @@
-
 #include "store/call_writer.hpp"
 #include "store/dispatcher.hpp"
 
@@ -66,7 +65,6 @@ class Engine final : public Store, public Delegate, public std::enable_shared_fr
       throw;
     }
     parts_ = std::move(parts);
-
     if (outage) parts_->node.outage.begin(Outage::Witness::lease, *outage);
   }
 
@@ -258,7 +256,6 @@ Node::Node(Database& database, const StoreOptions& chosen, const App& app)
       clock(is_shared ? *real_clock : app.clock()),
       // A stop must not wait for a database that may be away, or for other nodes' notifications.
       wakeup(std::make_shared<Wakeup>(is_shared ? nullptr : &environment->tracker.in_flight)),
-
       session(database, options, id, options.timeout),
       second_session(database, options, id, options.timeout),
       lease(database, options, id, clock, notifier, outage),

@@ -101,14 +101,12 @@ TEST_CASE("placeholders are filled from overrides, then configuration, then the 
   const ScopedVariable rate("POLL_FIXED_RATE", "7s"), secret("secret", "a${b"), shadowed("A", "no");
   Config config;
   config.set("a", "1").set("b", "${a}${a}").set("c", 3).set("tenant.1", true).set("wait", 1500ms);
-  config.set("large", 300000.0).set("small", 0.0005);
   config.set("values.app.mode", "fast").set("executors.mail.maxSize", 8);
   for (const auto& [text, filled] : Rows{{"plain $5 {x} }", "plain $5 {x} }"},
                                          {"${a}-${ b }", "1-11"},
                                          {"${c}", "over"},
                                          {"${tenant.${a}}", "true"},
                                          {"${wait}", "1.5s"},
-                                         {"${large}ms ${small}s", "300000.0ms 0.0005s"},
                                          {"${poll.fixedRate}", "7s"},
                                          {"${secret}", "a${b"},
                                          {"${x:${y:0 0 1 * * ?}}", "0 0 1 * * ?"},
@@ -123,6 +121,11 @@ TEST_CASE("placeholders are filled from overrides, then configuration, then the 
   }
   CHECK(config.find("b") == "${a}${a}");
   CHECK(!config.find("app.nothing"));
+}
+
+TEST_CASE("a unit can follow a placeholder for a real number") {
+  const TemporaryFile file("toml", "[values]\nlarge = 3e5\nsmall = 0.0005\n");
+  CHECK(Config::load(file.path).resolve("${large}ms ${small}s") == "300000.0ms 0.0005s");
 }
 
 TEST_CASE("a placeholder that cannot be filled is refused quickly") {

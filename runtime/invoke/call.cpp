@@ -200,7 +200,8 @@ AwaitedCall::~AwaitedCall() = default;
 
 void AwaitedCall::Handle::operator()() noexcept {
   // The caller has just written all of it, and so these misses can overlap.
-  prefetch_to_write(*state, reinterpret_cast<char*>(call + 1) - reinterpret_cast<char*>(&*state));
+  prefetch_to_write(*state,
+                    reinterpret_cast<char*>(&call->execution_) - reinterpret_cast<char*>(&*state));
   if (state->claim()) call->run(std::move(state));
 }
 

@@ -1,6 +1,6 @@
 #include <mainspring/future.hpp>
 
-#include "execute/queue_executor.hpp"
+#include "execute/pool.hpp"
 #include "execute/route.hpp"
 #include "execute/this_thread.hpp"
 #include "execute/waiter.hpp"
@@ -34,6 +34,7 @@ void resume(std::unique_ptr<Continuation> continuation) noexcept {
 
 /// For deadlines of Futures that belong to no App.
 struct MachineTimer {
+  MachineTimer() { Pool::behind(*timer->helpers)->detaches_threads = true; }
   const std::shared_ptr<Clock> clock = system_clock();
   const std::shared_ptr<Timer> timer = std::make_shared<Timer>(*clock);
 };

@@ -238,6 +238,7 @@ bool Pool::try_to_leave(Workers::iterator self, std::unique_lock<std::mutex>& lo
     }
   }
   update_flag();
+  if (detaches_threads) self->thread.detach();
   std::thread previous = std::exchange(departed_, std::move(self->thread));
   if (workers_.empty()) all_left_.notify_all();
   lock.unlock();
@@ -246,9 +247,8 @@ bool Pool::try_to_leave(Workers::iterator self, std::unique_lock<std::mutex>& lo
 }
 
 void Pool::stop(Queued queued) {
-  if (fork_depth() != fork_depth_ && threads_started_ != 0)
-    return;  // Its threads are the parent's.
-
+  // In a forked child, its threads are the parent's.
+  if (fork_depth() != fork_depth_ && threads_started_ != 0) return;
   std::unique_lock lock(mutex_);
   phase_ = std::max(phase_, queued == Queued::run ? Phase::draining : Phase::refusing);
   update_flag();

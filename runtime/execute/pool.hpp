@@ -34,6 +34,8 @@ class Pool final : public QueueExecutor, public std::enable_shared_from_this<Poo
   void stop(Queued queued);
   /// Waits for the threads to run out of work and end. The pool goes on accepting tasks.
   void release_threads();
+  /// Nobody will stop it, and so nobody would join its last thread. Set before the first task.
+  bool detaches_threads = false;
 
  private:
   using Time = std::chrono::steady_clock::time_point;

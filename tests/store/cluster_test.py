@@ -131,7 +131,7 @@ class Failures(Case):
         cluster.wait_for_runs(1, "stopped", node="a")
         wait_for(lambda: cluster.logged("a", "is refused"), "the refusal")
         self.assertNotIn("succeeded", b.ask("history endless"))
-        self.assertEqual(b.ask("nodes"), "2")
+        wait_for(lambda: b.ask("nodes") == "2", "the node to join again")
 
     def test_a_node_that_is_cut_off_stops_its_run_by_itself(self):
         def cut_off(node):

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on every source file. Takes clang-tidy's name and a build folder.
+"""Checks every source file. Takes clang-tidy's name and a build folder.
 
-Most of clang-tidy's time goes into the standard headers, so a unity build's units are checked whole.
+Most of clang-tidy's time goes into the standard headers, so it checks a unity build's units whole.
+What users build must also compile file by file, as it does in a subproject.
 """
 
 import concurrent.futures
@@ -57,20 +58,31 @@ def units():
         yield [source], [*ELSEWHERE, f"-I{source.parent}"]
 
 
-def check(sources, flags):
-    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
-        unit.writelines(f'#include "{source}"\n' for source in sources)
-        unit.flush()
-        main = unit.name if len(sources) > 1 else sources[0]
-        result = subprocess.run([TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", main, "--", *flags],
-                                cwd=BUILD, capture_output=True, text=True)
+def passes(*command):
+    result = subprocess.run(command, cwd=BUILD, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)
     return result.returncode == 0
 
 
+def is_tidy(sources, flags):
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
+        unit.writelines(f'#include "{source}"\n' for source in sources)
+        unit.flush()
+        main = unit.name if len(sources) > 1 else sources[0]
+        return passes(TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", main, "--", *flags)
+
+
+def compiles_alone(source, flags):
+    return passes("c++", "-fsyntax-only", *flags, source)
+
+
 generate_headers()
+shipped = [(source, flags) for sources, flags in units() for source in sources
+           if source.relative_to(ROOT).parts[0] in ("runtime", "codegen")]
 with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-    results = list(pool.map(lambda unit: check(*unit), units()))
-print(f"clang-tidy: {results.count(True)} of {len(results)} units are clean")
-sys.exit(not all(results))
+    tidy = list(pool.map(lambda unit: is_tidy(*unit), units()))
+    alone = list(pool.map(lambda file: compiles_alone(*file), shipped))
+print(f"clang-tidy: {sum(tidy)} of {len(tidy)} units are clean")
+print(f"{sum(alone)} of {len(alone)} files compile alone")
+sys.exit(not all(tidy + alone))

@@ -42,7 +42,9 @@ std::optional<FileStatus> file_status(const std::string& path) {
 }
 
 std::string real_path(const std::string& path) {
-  const fs::path real = fs::weakly_canonical(fs::absolute(path));
+  std::error_code unresolved;  // Such as /dev/stdout, when that is a pipe.
+  const fs::path real = fs::weakly_canonical(fs::absolute(path), unresolved);
+  if (unresolved) return fs::absolute(path);
   return real.has_filename() ? real : real.parent_path();
 }
 

@@ -123,6 +123,10 @@ class Files(ToolTest):
         self.assertEqual(len(messages), 3)
         self.assertNotRegex("".join(messages), r"\\\d")
 
+    def test_the_output_can_be_a_pipe(self):
+        self.write("in.hpp", "class [[serial]] C {};")
+        self.assertIn('"serial"', self.succeeds("generate", "in.hpp", "-o", "/dev/stdout"))
+
     def test_an_exported_class_is_annotated_where_it_is_declared(self):
         self.write("in.hpp", 'class [[serial]] C;\nclass __attribute__((visibility("default"))) C {};')
         self.assertIn('"serial"', self.generate("in.hpp"))
